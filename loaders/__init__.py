@@ -1,0 +1,1 @@
+"""Readers of dumps, candidates and labels, one module a format."""

@@ -1,0 +1,73 @@
+"""Decisions files, and a curator's labels, which are the same files with a verdict column."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kgpop.errors import InputError
+from kgpop.loaders.json_candidates import read_records
+from kgpop.loaders.statements import from_cells, from_records, refuse
+from kgpop.loaders.streams import open_source
+from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, read_table
+from kgpop.shapes.terms import TRIPLE, as_stored
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_FORMULA = r"[=+\-@\t\r]"
+_VERDICTS = {
+    **dict.fromkeys(("right", "correct", "true", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("wrong", "incorrect", "false", "no", "n", "0", "0.0"), False),
+}
+
+
+def check_decisions_path(path: Path) -> None:
+    if path.suffix.lower() not in (*_SEPARATORS, ".jsonl"):
+        raise InputError(f"{path}: a decisions file must end in .jsonl, .tsv or .csv")
+
+
+def format_decisions(decisions: pl.DataFrame, path: Path) -> str:
+    check_decisions_path(path)
+    if path.suffix.lower() == ".jsonl":
+        return decisions.write_ndjson()
+    # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+    as_text = pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1")
+    return decisions.with_columns(as_text).write_csv(separator=_SEPARATORS[path.suffix.lower()])
+
+
+def _read(path: str | PathLike[str], fields: Columns) -> tuple[pl.DataFrame, str]:
+    with open_source(path) as source:
+        is_json = source.head.lstrip().startswith((b"{", b"["))
+        table = (read_records if is_json else read_table)(source, {**TRIPLE_COLUMNS, **fields})
+    for field in fields:
+        if field not in table.columns and len(table):
+            raise source.error(f"there is no {field} column")
+    table = table.with_columns(**{field: pl.lit(None, pl.String) for field in fields if field not in table.columns})
+    return table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1")), f"{source.name}, line"
+
+
+def read_decisions(path: str | PathLike[str]) -> pl.DataFrame:
+    table, where = _read(path, {name: (name,) for name in ("decision", "confidence", "weight")})
+    numbers = pl.col("confidence", "weight").str.replace(",", ".").cast(pl.Float64, strict=False)
+    table = table.with_columns(numbers, pl.col("decision").str.to_lowercase())
+    known = pl.col("decision").is_in(["accepted", "rejected", "known"]).fill_null(False)
+    refuse(table, ~known, where, "the decision must be accepted, rejected or known")
+    missing = pl.col("confidence").is_null() | pl.col("weight").is_null()
+    refuse(table, missing, where, "the confidence and the weight must be numbers")
+    return table
+
+
+def read_labels(labels: str | PathLike[str] | Iterable[Any]) -> pl.DataFrame:
+    """Triples with `right`, true or false. Rows with an empty verdict are not labels."""
+    fields = {"verdict": ("verdict", "label", "correct")}
+    if isinstance(labels, str | PathLike):
+        table, where = _read(labels, fields)
+    else:
+        table, where = from_records(enumerate(labels, 1), "label", {**TRIPLE_COLUMNS, **fields}), "label"
+    table = from_cells(table.drop_nulls("verdict"), where)
+    right = pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
+    table = table.with_columns(as_stored(table["object"]), right=right)
+    refuse(table, pl.col("right").is_null(), where, "the verdict {verdict} is neither right nor wrong")
+    refuse(table, pl.col("right").n_unique().over(TRIPLE) > 1, where, "the triple is labelled both right and wrong")
+    return table.select(*TRIPLE, "right")

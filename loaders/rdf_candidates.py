@@ -1,0 +1,96 @@
+"""Candidates as RDF: RDF 1.2 reifiers in any spelling, the older RDF-star, and classic reification."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pyoxigraph as ox
+
+from kgpop.loaders.rdf import naming_errors, syntax_of
+from kgpop.loaders.statements import CONFIDENCE_NAMES, refuse
+from kgpop.loaders.streams import Source
+from kgpop.shapes.terms import TRIPLE, chunks, frame, local_name, triples_of
+from kgpop.shapes.vocabulary import ITSRDF, KGP, PROV, RDF
+
+_SOURCES = (PROV.wasDerivedFrom, PROV.hadPrimarySource, "<http://purl.org/dc/terms/source>")
+_CLASSIC = dict(zip(TRIPLE, (RDF.subject, RDF.predicate, RDF.object), strict=True))
+_WITHOUT_GRAPH = r'^("(?:[^"\\]|\\.)*"\S*|<<\(.*\)>>|\S+)'
+
+
+def read(source: Source, format: str | None) -> pl.DataFrame:
+    triples, where = _triples(source, format), f"{source.name}, line"
+    predicate = pl.col("predicate")
+    reified = _reified(triples, where)
+    about = triples.filter(predicate != RDF.reifies)
+
+    def annotation(name: str, predicates: list[str]) -> pl.DataFrame:
+        return about.filter(predicate.is_in(predicates)).select(pl.col("subject").alias("reifier"), pl.col("object").alias(name))
+
+    scores = annotation("confidence", _confidence_properties(source, about, reified))
+    scores = scores.with_columns(pl.col("confidence").str.split('"').list.get(1, null_on_oob=True).fill_null(pl.col("confidence")))
+    statements = reified.join(scores, on="reifier", how="left", maintain_order="left").join(
+        annotation("source", list(_SOURCES)), on="reifier", how="left", maintain_order="left"
+    )
+    # The annotation syntax also asserts its triple. Any other plain triple is a candidate with no score.
+    plain = about.join(reified, left_on="subject", right_on="reifier", how="anti")
+    if len(plain):
+        plain = plain.join(reified, on=TRIPLE, how="anti")
+        plain = plain.join(statements, left_on="subject", right_on="source", how="anti")
+    return pl.concat([_rejoined(statements).drop("reifier"), plain], how="diagonal")
+
+
+def _triples(source: Source, format: str | None) -> pl.DataFrame:
+    syntax = syntax_of(source, format)
+    # The older N-Triples-star is no longer N-Triples, but it is Turtle.
+    syntax = ox.RdfFormat.TURTLE if syntax == ox.RdfFormat.N_TRIPLES else syntax
+
+    def columns(chunk: bytes) -> pl.DataFrame:
+        triples = triples_of(chunk)
+        return triples.with_columns(pl.col("object").str.extract(_WITHOUT_GRAPH)) if syntax.supports_datasets else triples
+
+    with naming_errors(source), ThreadPoolExecutor(1) as splitter:
+        parts = list(splitter.map(columns, chunks(ox.parse(source.stream, syntax))))
+    return pl.concat([frame([]), *parts])
+
+
+def _reified(triples: pl.DataFrame, where: str) -> pl.DataFrame:
+    """Each reifier with the subject, predicate and object that it stands for."""
+    reifies = triples.filter(pl.col("predicate") == RDF.reifies)
+    refuse(reifies, ~pl.col("object").str.starts_with("<<("), where, "rdf:reifies needs a triple term")
+    inner = pl.col("object").str.strip_prefix("<<( ").str.strip_suffix(" )>>").str.splitn(" ", 3)
+    modern = reifies.select(pl.col("subject").alias("reifier"), inner.struct.rename_fields(TRIPLE).struct.unnest())
+    parts = triples.filter(pl.col("predicate").is_in(list(_CLASSIC.values()))).unique(maintain_order=True)
+    counts = pl.len().over("subject"), pl.col("predicate").n_unique().over("subject")
+    cause = "a statement needs one each of rdf:subject, rdf:predicate and rdf:object"
+    refuse(parts, (counts[0] != 3) | (counts[1] != 3), where, cause)
+    classic = parts.group_by(reifier="subject", maintain_order=True).agg(
+        pl.col("object").filter(pl.col("predicate") == link).first().alias(name) for name, link in _CLASSIC.items()
+    )
+    return pl.concat([modern, classic])
+
+
+def _confidence_properties(source: Source, about: pl.DataFrame, reified: pl.DataFrame) -> list[str]:
+    """kgp:confidence, and the user's own property if one has the best of the usual names for it."""
+    used = about["predicate"].unique().sort()
+    own = [name for name in used if name != KGP.confidence and local_name(name).lower() in CONFIDENCE_NAMES]
+    if own:
+        scored = about.filter(pl.col("predicate") == KGP.confidence)["subject"]
+        unscored = reified.filter(~pl.col("reifier").is_in(scored.implode()))["reifier"]
+        on_reifiers = about.filter(pl.col("subject").is_in(unscored.implode()))["predicate"].unique()
+        own = [name for name in own if name in on_reifiers]
+    if len(own) > 1:
+        raise source.error(f"either of {' and '.join(own[:2])} could be the confidence; use kgp:confidence")
+    return [KGP.confidence, ITSRDF.taConfidence, *own]
+
+
+def _rejoined(statements: pl.DataFrame) -> pl.DataFrame:
+    """A confidence and a source that are written apart get a reifier each. Put them together again."""
+    unscored = pl.col("confidence").is_null()
+    if not statements["confidence"].has_nulls():
+        return statements
+    scored = statements.filter(~unscored)
+    # With several of each for one triple, the order in the file is all that pairs them.
+    turn = pl.int_range(pl.len()).over(*TRIPLE, pl.col("source").is_null()).alias("turn")
+    sources = statements.filter(unscored).drop_nulls("source").select(*TRIPLE, turn, stray="source")
+    paired = scored.with_columns(turn).join(sources, on=[*TRIPLE, "turn"], how="left", maintain_order="left")
+    paired = paired.with_columns(pl.coalesce("source", "stray")).drop("turn", "stray")
+    return pl.concat([paired, statements.filter(unscored).join(scored, on=TRIPLE, how="anti")])

@@ -1,0 +1,1 @@
+"""A baseline entity linker and relation extractor."""

@@ -1,0 +1,1 @@
+"""The integer program. It works on integer arrays and knows nothing of RDF."""

@@ -1,0 +1,1 @@
+"""Weights and confidences. They are computed on integer arrays and know nothing of RDF."""

@@ -1,0 +1,1 @@
+"""Roles, statistics and clues, and their form as SHACL."""

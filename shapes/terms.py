@@ -1,0 +1,122 @@
+"""RDF terms as kgpop holds them: strings in N-Triples spelling, in bulk as columns."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from urllib.parse import quote, unquote
+
+import polars as pl
+import pyoxigraph as ox
+
+from kgpop.errors import InputError
+
+TRIPLE = ("subject", "predicate", "object")
+QUAD = (*TRIPLE, "graph")  # a null graph is the default graph
+
+# A candidate's term may also be a name that the graph has yet to resolve. It then starts with this.
+NAME = "?"
+# Without brackets `dbr:Ada` is a prefixed name, so only well-known schemes go without slashes.
+ABSOLUTE_IRI = r"^(?:[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|tel|doi|geo):\S)"
+LITERAL = r'"(?:[^"\\\n\r]|\\.)*"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
+
+_CHUNK = 100_000
+# Beyond ASCII an IRI may hold any character but controls, private-use ones and non-characters.
+_NEVER_IN_IRI = r'\x00-\x20<>"{}|^`\\\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
+_ILLEGAL = re.compile(rf"[{_NEVER_IN_IRI}\[\]]|%(?![0-9A-Fa-f]{{2}})")
+_ILLEGAL_IN_NAME = re.compile(rf"[{_NEVER_IN_IRI}\[\]%#?]")
+
+
+def iri(text: str, what: str) -> str:
+    """An IRI that the user gave as `what`, checked and spelled."""
+    try:
+        return str(ox.NamedNode(text.removeprefix("<").removesuffix(">")))
+    except ValueError as error:
+        raise InputError(f"{what}: {text!r} is not an absolute IRI ({error})") from None
+
+
+def escape_iri(text: str) -> str:
+    """Percent-encode what may not stand in an IRI."""
+    address, mark, fragment = _ILLEGAL.sub(lambda match: quote(match[0]), text).partition("#")
+    return address + mark + fragment.replace("#", "%23")
+
+
+def mint(base: str, name: str) -> str:
+    """The IRI, without brackets, for a name under a namespace."""
+    return base + _ILLEGAL_IN_NAME.sub(lambda match: quote(match[0]), "_".join(name.split()))
+
+
+def literal(text: str) -> str:
+    return str(ox.Literal(text))
+
+
+def digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def nodes(terms: Iterable[str], *, lenient: bool = True) -> Iterator[ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple]:
+    """The terms, in any Turtle spelling without prefixes, as Oxigraph's objects."""
+    document = "".join(f"<a:a> <a:a> {term} .\n" for term in terms)
+    return (quad.object for quad in ox.parse(document, ox.RdfFormat.TURTLE, lenient=lenient))
+
+
+def text_of(terms: Iterable[str]) -> list[str]:
+    """The IRI or lexical form of each term."""
+    return [str(node) if isinstance(node, ox.Triple) else node.value for node in nodes(terms)]
+
+
+def spell(node: object) -> str:
+    return f"<<( {node} )>>" if isinstance(node, ox.Triple) else str(node)
+
+
+def respell(column: pl.Series) -> pl.Series:
+    """Give literals their one N-Triples spelling: result formats abbreviate numbers and escape less."""
+    odd = column.filter(~column.str.contains("^[<_?]")).unique()
+    return column.replace(odd, [spell(node) for node in nodes(odd)]) if len(odd) else column
+
+
+def as_stored(column: pl.Series) -> pl.Series:
+    """Typed literals as Oxigraph stores them, so that `"01"^^xsd:int` and `1` are one value."""
+    typed = column.filter(column.str.starts_with('"') & column.str.ends_with(">")).unique()
+    store, relation = ox.Store(), ox.NamedNode("a:a")
+    store.extend(ox.Quad(ox.NamedNode(f"a:{n}"), relation, node) for n, node in enumerate(nodes(typed)))
+    stored = {typed[int(str(quad.subject)[3:-1])]: str(quad.object) for quad in store}
+    return column.replace(stored) if stored else column
+
+
+def local_name(term: str) -> str:
+    """The last part of an IRI, decoded; any other term as it is."""
+    if not term.startswith("<"):
+        return term
+    address = term[1:-1].rstrip("/#:")
+    return unquote(re.split("[/#]" if re.search("[/#]", address) else ":", address)[-1])
+
+
+def chunks(quads: Iterator[ox.Quad]) -> Iterator[bytes]:
+    """The quads as N-Quads. Spelling them in bulk is much faster than taking each apart in Python."""
+    while chunk := ox.serialize(islice(quads, _CHUNK), format=ox.RdfFormat.N_QUADS):
+        yield chunk
+
+
+def triples_of(ntriples: bytes) -> pl.DataFrame:
+    """Columns for N-Triples as Oxigraph writes it. A graph name stays at the end of the object."""
+    lines = pl.read_lines(ntriples).to_series().str.strip_suffix(" .")
+    return lines.str.splitn(" ", 3).struct.rename_fields(TRIPLE).struct.unnest()
+
+
+def frame(rows: Iterable[tuple[str | None, ...]], columns: tuple[str, ...] = TRIPLE) -> pl.DataFrame:
+    return pl.DataFrame(list(rows), schema=dict.fromkeys(columns, pl.String), orient="row")
+
+
+def document(quads: pl.DataFrame) -> str:
+    """Triples as N-Triples, or quads as N-Quads."""
+    columns = [name for name in QUAD if name in quads.columns]
+    line = pl.concat_str(*columns, pl.lit(".\n"), separator=" ", ignore_nulls=True)
+    return str(quads.select(line.str.join("")).item())
+
+
+def positions(terms: pl.Series, among: pl.Series) -> pl.Series:
+    """Where each term stands in `among`, or -1."""
+    index = among.to_frame("term").with_row_index()
+    found = terms.to_frame("term").join(index, on="term", how="left", maintain_order="left")
+    return found["index"].cast(pl.Int64).fill_null(-1)
