@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from kgpop.errors import InputError
 from kgpop.loaders.json_candidates import read_records
 from kgpop.loaders.statements import from_cells, from_records, refuse
 from kgpop.loaders.streams import open_source
@@ -22,13 +21,7 @@ _VERDICTS = {
 }
 
 
-def check_decisions_path(path: Path) -> None:
-    if path.suffix.lower() not in (*_SEPARATORS, ".jsonl"):
-        raise InputError(f"{path}: a decisions file must end in .jsonl, .tsv or .csv")
-
-
 def format_decisions(decisions: pl.DataFrame, path: Path) -> str:
-    check_decisions_path(path)
     if path.suffix.lower() == ".jsonl":
         return decisions.write_ndjson()
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -43,7 +36,9 @@ def _read(path: str | PathLike[str], fields: Columns) -> tuple[pl.DataFrame, str
     for field in fields:
         if field not in table.columns and len(table):
             raise source.error(f"there is no {field} column")
-    table = table.with_columns(**{field: pl.lit(None, pl.String) for field in fields if field not in table.columns})
+    table = table.with_columns(
+        **{field: pl.lit(None, pl.String) for field in fields if field not in table.columns}
+    )
     return table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1")), f"{source.name}, line"
 
 
@@ -66,8 +61,15 @@ def read_labels(labels: str | PathLike[str] | Iterable[Any]) -> pl.DataFrame:
     else:
         table, where = from_records(enumerate(labels, 1), "label", {**TRIPLE_COLUMNS, **fields}), "label"
     table = from_cells(table.drop_nulls("verdict"), where)
-    right = pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
+    right = (
+        pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
+    )
     table = table.with_columns(as_stored(table["object"]), right=right)
     refuse(table, pl.col("right").is_null(), where, "the verdict {verdict} is neither right nor wrong")
-    refuse(table, pl.col("right").n_unique().over(TRIPLE) > 1, where, "the triple is labelled both right and wrong")
+    refuse(
+        table,
+        pl.col("right").n_unique().over(TRIPLE) > 1,
+        where,
+        "the triple is labelled both right and wrong",
+    )
     return table.select(*TRIPLE, "right")

@@ -23,10 +23,14 @@ def read(source: Source, format: str | None) -> pl.DataFrame:
     about = triples.filter(predicate != RDF.reifies)
 
     def annotation(name: str, predicates: list[str]) -> pl.DataFrame:
-        return about.filter(predicate.is_in(predicates)).select(pl.col("subject").alias("reifier"), pl.col("object").alias(name))
+        return about.filter(predicate.is_in(predicates)).select(
+            pl.col("subject").alias("reifier"), pl.col("object").alias(name)
+        )
 
     scores = annotation("confidence", _confidence_properties(source, about, reified))
-    scores = scores.with_columns(pl.col("confidence").str.split('"').list.get(1, null_on_oob=True).fill_null(pl.col("confidence")))
+    scores = scores.with_columns(
+        pl.col("confidence").str.split('"').list.get(1, null_on_oob=True).fill_null(pl.col("confidence"))
+    )
     statements = reified.join(scores, on="reifier", how="left", maintain_order="left").join(
         annotation("source", list(_SOURCES)), on="reifier", how="left", maintain_order="left"
     )
@@ -45,7 +49,11 @@ def _triples(source: Source, format: str | None) -> pl.DataFrame:
 
     def columns(chunk: bytes) -> pl.DataFrame:
         triples = triples_of(chunk)
-        return triples.with_columns(pl.col("object").str.extract(_WITHOUT_GRAPH)) if syntax.supports_datasets else triples
+        return (
+            triples.with_columns(pl.col("object").str.extract(_WITHOUT_GRAPH))
+            if syntax.supports_datasets
+            else triples
+        )
 
     with naming_errors(source), ThreadPoolExecutor(1) as splitter:
         parts = list(splitter.map(columns, chunks(ox.parse(source.stream, syntax))))
@@ -57,13 +65,16 @@ def _reified(triples: pl.DataFrame, where: str) -> pl.DataFrame:
     reifies = triples.filter(pl.col("predicate") == RDF.reifies)
     refuse(reifies, ~pl.col("object").str.starts_with("<<("), where, "rdf:reifies needs a triple term")
     inner = pl.col("object").str.strip_prefix("<<( ").str.strip_suffix(" )>>").str.splitn(" ", 3)
-    modern = reifies.select(pl.col("subject").alias("reifier"), inner.struct.rename_fields(TRIPLE).struct.unnest())
+    modern = reifies.select(
+        pl.col("subject").alias("reifier"), inner.struct.rename_fields(TRIPLE).struct.unnest()
+    )
     parts = triples.filter(pl.col("predicate").is_in(list(_CLASSIC.values()))).unique(maintain_order=True)
     counts = pl.len().over("subject"), pl.col("predicate").n_unique().over("subject")
     cause = "a statement needs one each of rdf:subject, rdf:predicate and rdf:object"
     refuse(parts, (counts[0] != 3) | (counts[1] != 3), where, cause)
     classic = parts.group_by(reifier="subject", maintain_order=True).agg(
-        pl.col("object").filter(pl.col("predicate") == link).first().alias(name) for name, link in _CLASSIC.items()
+        pl.col("object").filter(pl.col("predicate") == link).first().alias(name)
+        for name, link in _CLASSIC.items()
     )
     return pl.concat([modern, classic])
 

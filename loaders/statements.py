@@ -14,7 +14,17 @@ import pyoxigraph as ox
 
 from kgpop.errors import InputError
 from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, match_columns
-from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, as_stored, escape_iri, literal, nodes, respell
+from kgpop.shapes.terms import (
+    ABSOLUTE_IRI,
+    LITERAL,
+    NAME,
+    TRIPLE,
+    as_stored,
+    escape_iri,
+    literal,
+    nodes,
+    respell,
+)
 from kgpop.shapes.vocabulary import KGP, RDF
 
 CONFIDENCE_NAMES = ("confidence", "score", "probability", "prob", "conf", "confidencescore", "certainty")
@@ -42,7 +52,9 @@ def from_cells(table: pl.DataFrame, where: str) -> pl.DataFrame:
     table = table.with_columns(respell(table["object"]))
     if "source" in table.columns:
         sources = table["source"].drop_nulls().unique()
-        table = table.with_columns(pl.col("source").replace(sources, pl.Series(map(_source_term, sources), dtype=pl.String)))
+        table = table.with_columns(
+            pl.col("source").replace(sources, pl.Series(map(_source_term, sources), dtype=pl.String))
+        )
     return table
 
 
@@ -76,19 +88,26 @@ def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Column
                 found = match_columns([str(key) for key in keys], columns)
                 layouts[keys] = [keys[found[field]] if field in found else None for field in columns]
             rows.append([record.get(key) for key in layouts[keys]])
-        elif isinstance(record, Sequence) and not isinstance(record, str) and 3 <= len(record) <= len(columns):
+        elif (
+            isinstance(record, Sequence) and not isinstance(record, str) and 3 <= len(record) <= len(columns)
+        ):
             rows.append([*record, *[None] * (len(columns) - len(record))])
         else:
             raise InputError(f"{where} {number}: expected a subject, a predicate and an object")
         numbers.append(number)
     cells = {
-        field: [cell if type(cell := row[n]) is str else _text(cell, where, number) for number, row in zip(numbers, rows, strict=True)]
+        field: [
+            cell if type(cell := row[n]) is str else _text(cell, where, number)
+            for number, row in zip(numbers, rows, strict=True)
+        ]
         for n, field in enumerate(columns)
     }
     try:
         table = pl.DataFrame(cells, dict.fromkeys(columns, pl.String))
     except (UnicodeError, TypeError):
-        raise InputError(f"{where.rpartition(',')[0] or where}: a string holds half of a surrogate pair") from None
+        raise InputError(
+            f"{where.rpartition(',')[0] or where}: a string holds half of a surrogate pair"
+        ) from None
     return table.select(pl.all().str.strip_chars().replace("", None), line=pl.Series(numbers, dtype=pl.Int64))
 
 
@@ -115,15 +134,24 @@ def checked(rows: pl.DataFrame, where: str, default_confidence: float | None) ->
     number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
     rows = rows.with_columns(score=number.round(12), scored=text.is_not_null())
     in_range = pl.col("score").is_between(0, 1).fill_null(False)
-    refuse(rows, pl.col("scored") & ~in_range, where, "the confidence {confidence} is not a number from 0 to 1")
+    refuse(
+        rows, pl.col("scored") & ~in_range, where, "the confidence {confidence} is not a number from 0 to 1"
+    )
     if default_confidence is None:
         cause = "there is no confidence; add one, or give --default-confidence"
         refuse(rows, ~pl.col("scored") & ~IS_MENTION_TYPE, where, cause)
     refuse(rows, pl.col("subject").str.starts_with('"'), where, "a literal cannot be a subject")
     refuse(rows, pl.col("predicate").str.contains('^["_]'), where, "the predicate must be an IRI")
-    refuse(rows, pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")), where, "a candidate cannot hold a triple")
+    refuse(
+        rows,
+        pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")),
+        where,
+        "a candidate cannot hold a triple",
+    )
     confidence = pl.col("score").fill_null(default_confidence or 0.0)
-    return rows.select("subject", "predicate", as_stored(rows["object"]), "source", "scored", confidence=confidence)
+    return rows.select(
+        "subject", "predicate", as_stored(rows["object"]), "source", "scored", confidence=confidence
+    )
 
 
 def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
@@ -135,4 +163,6 @@ def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
 def _fail(row: dict[str, Any], where: str, cause: str) -> NoReturn:
     place = f"{where} {row['line']}" if row.get("line") else where.rpartition(",")[0]
     triple = " ".join((row[field] or "").removeprefix(NAME)[:200] for field in TRIPLE).strip()
-    raise InputError(f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}")
+    raise InputError(
+        f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}"
+    )

@@ -58,7 +58,9 @@ class Source:
         while block := self.stream.read(_BLOCK):
             rest = self.stream.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:
-                raise self.error(f"the line is longer than {LONGEST_LINE >> 20} MB", line + block.count(b"\n"))
+                raise self.error(
+                    f"the line is longer than {LONGEST_LINE >> 20} MB", line + block.count(b"\n")
+                )
             yield line, (block := block + rest)
             line += block.count(b"\n")
 

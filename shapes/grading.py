@@ -8,6 +8,14 @@ from kgpop.shapes.ontology import Ontology
 from kgpop.shapes.roles import role_numbers
 from kgpop.shapes.statistics import Statistics
 
+SOME_ENTITIES, MANY_ENTITIES = 10, 100
+SURPRISING_OVERLAP = 7
+SOFT_LIKENESS, HARD_LIKENESS = 0.05, 0.005
+SOFT_EXCEPTIONS, HARD_EXCEPTIONS = 0.05, 0.005
+# A declaration that the graph breaks more often than this is only a soft clue.
+DECLARED_EXCEPTIONS = 0.05
+LARGEST_LIMIT = 5
+
 
 def overlap_score(statistics: Statistics, a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.float64]:
     """K of Chen et al. 2018, section 3.2: ln((|A∩B|/|A| + |A∩B|/|B|) / 2), for each pair of roles."""
@@ -54,5 +62,52 @@ def _clues(
     return Clues(statistics.relations, exclusions, limits)
 
 
-def graded_clues(statistics: Statistics, ontology: Ontology) -> Clues:
-    raise NotImplementedError
+def graded_clues(statistics: Statistics, ontology: Ontology, wanted: NDArray[np.bool_]) -> Clues:
+    """The default: a clue is hard only on strong evidence, soft on some, and else left out.
+
+    Only pairs with at least one `wanted` role are graded.
+    """
+    exclusions = _graded_exclusions(statistics, ontology, wanted)
+    return _clues(statistics, exclusions, *_graded_limits(statistics, ontology))
+
+
+def _graded_exclusions(
+    statistics: Statistics, ontology: Ontology, wanted: NDArray[np.bool_]
+) -> NDArray[np.int8]:
+    """Most roles of a sparse graph never overlap by chance, so they must also keep unlike company."""
+    exclusions = np.zeros(statistics.overlap.shape, dtype=np.int8)
+    roles = np.flatnonzero(statistics.sizes >= SOME_ENTITIES)
+    rows = roles[wanted[roles]]
+    sizes = statistics.sizes.astype(np.float32)
+    # A role's profile is the square root of its overlaps, which keeps its own size from swamping the rest.
+    profiles = statistics.overlap.astype(np.float32).sqrt()
+    lengths = np.sqrt(statistics.overlap.sum(1)).astype(np.float32)
+    own = profiles[rows].toarray()
+    likeness = (own @ profiles[roles].toarray().T) / np.outer(lengths[rows], lengths[roles])
+    smaller = np.minimum.outer(sizes[rows], sizes[roles])
+    # In a small graph, fewer entities suffice when independent roles would surely have met.
+    surprising = np.outer(sizes[rows], sizes[roles]) >= SURPRISING_OVERLAP * statistics.entities
+    hard = (likeness < HARD_LIKENESS) & (
+        (smaller >= MANY_ENTITIES) | (smaller >= 2 * SOME_ENTITIES) & surprising
+    )
+    grades = (own[:, roles] == 0) * ((likeness < SOFT_LIKENESS).astype(np.int8) + hard)
+    exclusions[np.ix_(rows, roles)], exclusions[np.ix_(roles, rows)] = grades, grades.T
+
+    a, b = ontology.exclusions(statistics.relations)
+    kept = overlap_score(statistics, a, b) <= np.log(DECLARED_EXCEPTIONS)
+    exclusions[a, b] = np.where(kept, Grade.HARD, Grade.SOFT)
+    return exclusions
+
+
+def _graded_limits(statistics: Statistics, ontology: Ontology) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """A limit shows as a cliff: many entities have just that many values, and next to none has more."""
+    hard, soft = np.full((2, len(statistics.sizes)), UNLIMITED)
+    for limit in range(LARGEST_LIMIT, 0, -1):
+        within = statistics.with_at_most(limit)
+        at, beyond = within - statistics.with_at_most(limit - 1), statistics.sizes - within
+        hard[(at >= MANY_ENTITIES) & (beyond <= HARD_EXCEPTIONS * (at + beyond))] = limit
+        soft[(at >= SOME_ENTITIES) & (beyond <= SOFT_EXCEPTIONS * (at + beyond))] = limit
+    declared = np.array([role in ontology.single_valued for role in role_numbers(statistics.relations)], bool)
+    soft[declared] = 1
+    hard[declared & (statistics.with_at_most(1) >= (1 - DECLARED_EXCEPTIONS) * statistics.sizes)] = 1
+    return hard, np.where(soft < hard, soft, UNLIMITED)

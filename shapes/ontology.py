@@ -22,6 +22,7 @@ class Ontology:
     classes: dict[Role, set[str]] = field(default_factory=dict)
     """The classes, superclasses included, that the holder of a role belongs to."""
     disjoint: dict[str, set[str]] = field(default_factory=dict)
+    parents: dict[str, set[str]] = field(default_factory=dict)
 
     @classmethod
     def from_axioms(cls, axioms: Iterable[tuple[str, str, str]]) -> "Ontology":
@@ -45,23 +46,27 @@ class Ontology:
                 disjoint[one].add(other)
         parents = related[RDFS.subClassOf]
         closed = {role: with_ancestors(own, parents) for role, own in classes.items()}
-        return cls(frozenset(single_valued), closed, dict(disjoint))
+        return cls(frozenset(single_valued), closed, dict(disjoint), dict(parents))
 
     def forbidden_classes(self, role: Role) -> set[str]:
         """The classes that no holder of the role can belong to."""
         return {other for own in self.classes.get(role, ()) for other in self.disjoint.get(own, ())}
 
-    def exclusions(self, relations: Sequence[str]) -> NDArray[np.bool_]:
-        """[a, b]: whether the two roles ask for disjoint classes."""
+    def exclusions(self, relations: Sequence[str]) -> NDArray[np.int64]:
+        """The pairs of roles that ask for disjoint classes, as two rows."""
         roles, number = role_numbers(relations), {name: n for n, name in enumerate(self.disjoint)}
         required = [
-            (n, number[name]) for role, n in roles.items() for name in self.classes.get(role, ()) if name in number
+            (n, number[name])
+            for role, n in roles.items()
+            for name in self.classes.get(role, ())
+            if name in number
         ]
         forbidden = [(n, number[name]) for role, n in roles.items() for name in self.forbidden_classes(role)]
         needs, forbids = (
-            tally(*np.reshape(cells, (-1, 2)).T, 1, (len(roles), len(number))) for cells in (required, forbidden)
+            tally(*np.reshape(cells, (-1, 2)).T, 1, (len(roles), len(number)))
+            for cells in (required, forbidden)
         )
-        return np.asarray((needs @ forbids.T).astype(bool).toarray())
+        return np.stack((needs @ forbids.T).nonzero()).astype(np.int64)
 
 
 def with_ancestors(classes: Iterable[str], parents: dict[str, set[str]]) -> set[str]:

@@ -10,6 +10,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgpop.errors import InputError
+from kgpop.shapes.vocabulary import PREFIXES
 
 TRIPLE = ("subject", "predicate", "object")
 QUAD = (*TRIPLE, "graph")  # a null graph is the default graph
@@ -35,6 +36,12 @@ def iri(text: str, what: str) -> str:
         raise InputError(f"{what}: {text!r} is not an absolute IRI ({error})") from None
 
 
+def expand(name: str) -> str:
+    """The IRI for a name with a well-known prefix, such as `dbo:birthPlace`; any other name as it is."""
+    prefix, colon, rest = name.partition(":")
+    return PREFIXES[prefix] + rest if colon and prefix in PREFIXES and rest[:1].strip() else name
+
+
 def escape_iri(text: str) -> str:
     """Percent-encode what may not stand in an IRI."""
     address, mark, fragment = _ILLEGAL.sub(lambda match: quote(match[0]), text).partition("#")
@@ -54,7 +61,9 @@ def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
-def nodes(terms: Iterable[str], *, lenient: bool = True) -> Iterator[ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple]:
+def nodes(
+    terms: Iterable[str], *, lenient: bool = True
+) -> Iterator[ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple]:
     """The terms, in any Turtle spelling without prefixes, as Oxigraph's objects."""
     document = "".join(f"<a:a> <a:a> {term} .\n" for term in terms)
     return (quad.object for quad in ox.parse(document, ox.RdfFormat.TURTLE, lenient=lenient))

@@ -8,7 +8,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgpop.errors import InputError, StoreError
-from kgpop.shapes.terms import document
+from kgpop.shapes.terms import TRIPLE, document, frame, nodes, spell
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.templates import update
 
@@ -30,6 +30,19 @@ class EmbeddedGraph(Graph):
         solutions = self.store.query(query)
         assert isinstance(solutions, ox.QuerySolutions)
         return solutions.serialize(format=ox.QueryResultsFormat.TSV) or b""
+
+    def match(self, given: dict[str, str]) -> pl.DataFrame:
+        """Straight from the indexes, which also know blank nodes."""
+        named = dict(zip(given, nodes(given.values()), strict=True))
+        graphs = [ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph() for name in self.scope]
+        if (
+            isinstance(named.get("subject"), ox.Literal)
+            or ("predicate" in given
+            and given["predicate"][0] != "<")
+        ):
+            return frame([])
+        found = (self.store.quads_for_pattern(*map(named.get, TRIPLE), graph) for graph in graphs)  # type: ignore[arg-type, call-arg]
+        return frame(dict.fromkeys(tuple(map(spell, quad.triple)) for quads in found for quad in quads))
 
     def insert(self, quads: pl.DataFrame) -> None:
         with reporting(self.name):

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import polars as pl
 
@@ -60,6 +61,12 @@ class Graph(ABC):
     @abstractmethod
     def drop(self, graph: str) -> None: ...
 
+    def on(self, graph: str | None) -> Self:
+        """A view of another graph in the same store."""
+        view = copy(self)
+        view.target, view.scope = graph, [graph]
+        return view
+
     @cached_property
     def has_triple_terms(self) -> bool:
         return True
@@ -91,6 +98,14 @@ class Graph(ABC):
             values = values.with_row_index("key")
         batches = values.iter_slices(self.values_batch)
         return pl.concat(in_parallel(lambda batch: self._complete(query, batch, options), batches))
+
+    def match(self, given: dict[str, str]) -> pl.DataFrame:
+        """The triples that have the given `subject`, `predicate` or `object`."""
+        if any(term.startswith("_:") for term in given.values()):
+            # A query cannot name a blank node, so the answer is filtered here.
+            return self.match({part: term for part, term in given.items() if term[0] != "_"}).filter(**given)
+        options = [f"given_{part}" for part in given] + ["any_subject"] * ("subject" not in given)
+        return self.select("matching_triples", pl.DataFrame(given) if given else None, options)
 
     def _complete(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> pl.DataFrame:
         try:

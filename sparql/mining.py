@@ -42,22 +42,22 @@ def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
     if not relations:
         return Statistics.from_profiles(relations, tally([], [], 0, (0, 0)), tally([], [], 0, (0, 0)))
     triples = np.array(list(sizes.values()))
-    values = (
-        pl.DataFrame({"relation": relations, "batch": triples.cumsum() // GROUPED_TRIPLES})
-        .with_row_index("key")
-        .with_columns(
-            forward=pl.format('"{}"', 2 * pl.col("key")), backward=pl.format('"{}"', 2 * pl.col("key") + 1)
-        )
-    )
+    values = _numbered(relations).with_columns(batch=triples.cumsum() // GROUPED_TRIPLES)
     sample = ["sample"] if triples.sum() > GROUPED_TRIPLES else []
     jobs: list[Callable[[], csr_array]] = [
         partial(_co_occurrence, graph, "pair_sets", values, roles, sample),
         partial(_co_occurrence, graph, "role_sets", values, roles, []),
-        *(partial(_cardinality, graph, part, roles, side) for part in values.partition_by("batch") for side in Side),
+        *(
+            partial(_cardinality, graph, part, roles, side)
+            for part in values.partition_by("batch")
+            for side in Side
+        ),
     ]
     pairs, overlap, *histograms = in_parallel(lambda job: job(), jobs)
     cardinality = sum(histograms[1:], histograms[0])
-    statistics = Statistics(relations, int(overlap[-1, -1]), overlap[:-1, :-1], cardinality, pairs[:-1:2, :-1])
+    statistics = Statistics(
+        relations, int(overlap[-1, -1]), overlap[:-1, :-1], cardinality, pairs[:-1:2, :-1]
+    )
     if not np.array_equal(statistics.sizes, statistics.with_at_most(MOST_VALUES)):
         raise StoreError(
             f"{graph.name} counted the same roles differently in two queries, so no clue can be trusted:"
@@ -66,12 +66,27 @@ def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
     return statistics
 
 
+def role_overlap(graph: Graph, relations: Sequence[str]) -> csr_array:
+    """[a, b]: the nodes that hold both roles, with literals counted as if they could."""
+    return _co_occurrence(graph, "role_sets", _numbered(relations), 2 * len(relations), ["literals"])[
+        :-1, :-1
+    ]
+
+
+def _numbered(relations: Sequence[str]) -> pl.DataFrame:
+    role = 2 * pl.col("key")
+    values = pl.DataFrame({"relation": relations}).with_row_index("key")
+    return values.with_columns(forward=pl.format('"{}"', role), backward=pl.format('"{}"', role + 1))
+
+
 def _cardinality(graph: Graph, values: pl.DataFrame, roles: int, side: Side) -> csr_array:
     rows = graph.select("cardinality", values, [side.name.lower()])
     return tally(2 * rows["key"] + int(side), rows["values"], rows["n"], (roles, MOST_VALUES))
 
 
-def _co_occurrence(graph: Graph, query: str, values: pl.DataFrame, roles: int, options: Sequence[str]) -> csr_array:
+def _co_occurrence(
+    graph: Graph, query: str, values: pl.DataFrame, roles: int, options: Sequence[str]
+) -> csr_array:
     """[a, b]: the sets that hold both roles. One more role, the last, is in every set."""
     try:
         return _count_sets(graph.answer(query, values, options), roles)
@@ -82,7 +97,9 @@ def _co_occurrence(graph: Graph, query: str, values: pl.DataFrame, roles: int, o
             raise StoreError(f"{error}, even for the query {query}.rq on two relations") from None
     # Any two relations meet in some pair of quarters, and there their count is whole.
     quarters = list(values.iter_slices(-(-len(values) // 4)))
-    parts = (_co_occurrence(graph, query, pl.concat(two), roles, options) for two in combinations(quarters, 2))
+    parts = (
+        _co_occurrence(graph, query, pl.concat(two), roles, options) for two in combinations(quarters, 2)
+    )
     counts = reduce(csr_array.maximum, parts)
     if query == "role_sets":
         counts[-1, -1] = _entities(graph, values)
@@ -107,4 +124,6 @@ def _count_sets(rows: pl.DataFrame, roles: int) -> csr_array:
 
 def mine_ontology(graph: Graph) -> Ontology:
     groups = graph.select("disjoint_groups").with_columns(predicate=pl.lit(OWL.members))
-    return Ontology.from_axioms(pl.concat([graph.select("axioms").select(TRIPLE), groups.select(TRIPLE)]).rows())
+    return Ontology.from_axioms(
+        pl.concat([graph.select("axioms").select(TRIPLE), groups.select(TRIPLE)]).rows()
+    )

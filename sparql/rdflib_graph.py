@@ -16,9 +16,11 @@ from kgpop.sparql.embedded import EmbeddedGraph
 
 class RdflibGraph(EmbeddedGraph):
     def __init__(self, graph: rdflib.Graph, source: str | None, target: str | None) -> None:
+        is_dataset = isinstance(graph, rdflib.Dataset)
+        if not (source or is_dataset) and isinstance(graph.identifier, rdflib.URIRef):
+            source = str(from_rdflib(graph.identifier))
         super().__init__(ox.Store(), "the rdflib graph", source, target)
         self._backing = graph.store
-        is_dataset = isinstance(graph, rdflib.Dataset)
         self._default = rdflib.Graph(graph.store, DATASET_DEFAULT_GRAPH_ID) if is_dataset else graph
         self.store.extend(self._quads(union=is_dataset and graph.default_union))
 
@@ -31,9 +33,8 @@ class RdflibGraph(EmbeddedGraph):
             if union and str(name) not in OWN:
                 contexts.append((context, None))
         for context, name in contexts:
-            if name is None or str(name) in OWN or str(name) in self.scope:
-                for triple in context:
-                    yield ox.Quad(*map(from_rdflib, triple), name)  # type: ignore[arg-type, call-arg]
+            for triple in context:
+                yield ox.Quad(*map(from_rdflib, triple), name)  # type: ignore[arg-type, call-arg]
 
     @cached_property
     def has_triple_terms(self) -> bool:

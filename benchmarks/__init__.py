@@ -1,0 +1,1 @@
+"""Timings and quality figures, with their baselines. See docs/benchmarks.md."""

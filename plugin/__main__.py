@@ -1,0 +1,3 @@
+from kgpop.cli import main
+
+main(prog_name="kgpop")

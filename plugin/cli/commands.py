@@ -1,0 +1,254 @@
+"""The commands."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import kgpop
+from kgpop.cli.options import MINING_SETTINGS, graph_argument, json_option, preset_options
+from kgpop.cli.output import progress_bar, report, say, table
+from kgpop.errors import InputError, KgpopError, SolverError
+from kgpop.files import check_outputs
+from kgpop.presets import MIN_CONFIDENCE, TIME_LIMIT
+
+if TYPE_CHECKING:
+    from kgpop import Connection
+
+_ROWS = 20
+_SHARE = click.FloatRange(0, 1)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except KgpopError as error:
+            say(f"error: {error}")
+            sys.exit(error.exit_status)
+        except KeyboardInterrupt:
+            say("interrupted")
+            sys.exit(130)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="kgpop")
+def main() -> None:
+    """Grow a knowledge graph from noisy candidate triples, and keep it consistent.
+
+    GRAPH is an Oxigraph folder, a SPARQL endpoint's URL, or an RDF file.
+    """
+
+
+@main.command()
+@graph_argument("graph")
+@click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
+@click.option("--format", help="freebase, hudong, table or an RDF syntax, where the file does not show it.")
+@click.option("--base", metavar="IRI", help="The namespace for the names in a plain table.")
+@click.option("--strict", is_flag=True, help="Stop at the first bad line.")
+@json_option
+def load(graph: "Connection", dumps: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Load dumps into an Oxigraph store. `-` is standard input."""
+    with progress_bar() as progress:
+        loaded = kgpop.load(
+            graph, dumps, on_skip=lambda message: say(f"skipped {message}"), progress=progress, **options
+        )
+    text = f"{loaded.loaded:,} triples loaded, {loaded.repaired:,} lines repaired, {loaded.skipped:,} skipped"
+    report(asdict(loaded), text, as_json=as_json)
+
+
+@main.command()
+@graph_argument("graph", "timeout")
+@click.option("-o", "--output", metavar="FILE", help="Write the shapes here, not to standard output.")
+@click.option("--relations", metavar="FILE", help="Mine only these relations, one IRI a line.")
+@click.option("--html", metavar="FILE", help="Write a page that shows the clues.")
+@json_option
+@preset_options(MINING_SETTINGS)
+def mine(graph: "Connection", output: str | None, html: str | None, as_json: bool, **options: Any) -> None:
+    """Mine what the graph's relations require, as SHACL shapes."""
+    from kgpop.shapes.terms import local_name
+
+    check_outputs([output, html], [graph.path, options["relations"]])
+    with progress_bar() as progress:
+        mined = kgpop.mine(graph, progress=progress, **options)
+    piped = not (output or html or as_json)
+    if output:
+        mined.save(output)
+    if html:
+        mined.save_html(html)
+    if piped:
+        sys.stdout.buffer.write(mined.turtle.encode())
+    summary: dict[str, Any] = mined.summary
+    kinds = table(
+        ["clue", "hard", "soft"], ([kind, n, summary["soft"][kind]] for kind, n in summary["hard"].items())
+    )
+    rows = ([local_name(name), *rest] for name, *rest in mined.relations.head(_ROWS).rows())
+    relations = table([name.replace("_", " ") for name in mined.relations.columns], rows)
+    totals = "{relations:,} relations, {triples:,} triples, {entities:,} entities".format_map(summary)
+    report(summary, f"{totals}\n\n{kinds}\n\n{relations}", as_json=as_json, to_stderr=piped)
+
+
+@main.command()
+@graph_argument("graph", "write_graph", "update_url", "timeout")
+@click.argument("candidates", nargs=-1, required=True)
+@click.option(
+    "--shapes", metavar="FILE", multiple=True, help="Use these shapes; repeatable.  [default: mine them]"
+)
+@click.option("--labels", metavar="FILE", help="A curator's right and wrong verdicts.")
+@click.option(
+    "--min-confidence", type=_SHARE, help=f"Accept nothing below this.  [default: {MIN_CONFIDENCE}]"
+)
+@click.option("--dry-run", is_flag=True, help="Decide, but leave the graph as it is.")
+@click.option("--decisions", metavar="FILE", help="Write every decision, as .jsonl, .tsv or .csv.")
+@click.option("--report", "report_file", metavar="FILE", help="Write the rejections as a SHACL report.")
+@click.option("--html", metavar="FILE", help="Write a page for reviewing the decisions.")
+@click.option(
+    "-o", "--output", metavar="FILE", help="Write the accepted triples: .ttl, .nt, or .ru for an update."
+)
+@click.option("--format", help="The candidates' format, where the file does not show it.")
+@click.option("--default-confidence", type=_SHARE, help="For candidates without one. They count as votes.")
+@click.option("--new-entities", metavar="BASE_IRI", help="Make entities here for names that match nothing.")
+@click.option(
+    "--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
+@json_option
+@click.option("--write", is_flag=True, help="Let the paper's preset change the graph.")
+@preset_options()
+def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Write the best consistent set of candidates to the graph."""
+    files = decisions, output, _report_file, _html = [
+        options.pop(name) for name in ("decisions", "output", "report_file", "html")
+    ]
+    check_outputs(files, [graph.path, options["labels"], *candidates, *options["shapes"]])
+    kgpop.Population.check_names(decisions=decisions, accepted=output)
+    options["shapes"] = options["shapes"] or None
+    options["dry_run"] |= bool(output) and graph.is_file
+    with _cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
+        result = kgpop.populate(graph, candidates, executor=executor, progress=progress, **options)
+    summary = result.summary
+    text = (
+        "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
+            summary
+        )
+    )
+    text += (
+        f"\n{result.written:,} triples written in run {result.run}"
+        if result.run
+        else "\nthe graph is unchanged"
+    )
+    try:
+        savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html
+        for path, save in zip(files, savers, strict=True):
+            if path:
+                save(path)
+    finally:  # the user must learn of a write even if a file fails
+        report(summary, text, as_json=as_json)
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: run `pip install ".[dask]"` in the clone') from None
+    try:
+        client = Client(address, timeout=10)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise SolverError(f"the Dask scheduler cannot be reached: {error}") from None
+    with client:
+        yield client.get_executor(pure=False, retries=2)  # type: ignore[no-untyped-call]
+
+
+@main.command()
+@graph_argument("graph", "timeout")
+@click.option("--shapes", metavar="FILE", multiple=True, required=True, help="The shapes; repeatable.")
+@click.option("--report", "report_file", metavar="FILE", help="Write the SHACL validation report.")
+@json_option
+def validate(graph: "Connection", shapes: tuple[str, ...], report_file: str | None, as_json: bool) -> None:
+    """Check the whole graph against shapes. Exits with 1 on a violation."""
+    from kgpop.shapes.terms import local_name
+
+    check_outputs([report_file], [graph.path, *shapes])
+    with progress_bar() as progress:
+        validation = kgpop.validate(graph, shapes, progress=progress)
+    if report_file:
+        validation.save_report(report_file)
+    results = validation.results.select("severity", "focus", "value", "message")
+    text = "{violations:,} violations, {warnings:,} warnings".format_map(validation.summary)
+    if len(results):
+        text = f"{table(results.columns, ([local_name(row[0]), *row[1:]] for row in results.head(5 * _ROWS).rows()))}\n\n{text}"
+    text += f"; the table has the first {5 * _ROWS}, and --report has all" * (len(results) > 5 * _ROWS)
+    report(validation.summary, text, as_json=as_json)
+    sys.exit(1 if validation.violations else 0)
+
+
+@main.command()
+@click.argument("decisions", nargs=-1, required=True)
+@click.option("--gold", metavar="FILE", required=True, help="The right facts, as RDF.")
+@click.option("--plot", metavar="FILE", help="Draw precision against recall, as .png, .svg or .pdf.")
+@json_option
+def evaluate(decisions: tuple[str, ...], gold: str, plot: str | None, as_json: bool) -> None:
+    """Score decisions files against gold facts."""
+    check_outputs([plot], [gold, *decisions])
+    evaluation = kgpop.evaluate(decisions, gold)
+    if plot:
+        evaluation.save_plot(plot)
+    rows = (
+        [f"{value:.1%}" if isinstance(value, float) else value for value in row]
+        for row in evaluation.table.rows()
+    )
+    text = table([name.replace("_", " ") for name in evaluation.table.columns], rows)
+    report({"results": evaluation.table.to_dicts()}, text, as_json=as_json)
+
+
+@main.command()
+@graph_argument("graph", "update_url", "timeout")
+@click.argument("run", required=False)
+@json_option
+def undo(graph: "Connection", run: str | None, as_json: bool) -> None:
+    """Remove what a run added. Without RUN, list the runs."""
+    if run:
+        undone = kgpop.undo(graph, run)
+        report(asdict(undone), f"{undone.removed:,} triples of run {undone.run} removed", as_json=as_json)
+        return
+    runs = kgpop.runs(graph)
+    rows = (
+        [
+            one.id,
+            one.started,
+            one.triples,
+            one.graph or "default",
+            "complete" if one.complete else "interrupted",
+        ]
+        for one in runs
+    )
+    text = table(["run", "started", "triples", "graph", "state"], rows) if runs else "there are no runs"
+    report({"runs": [asdict(one) for one in runs]}, text, as_json=as_json)
+
+
+@main.command()
+@graph_argument("graph", "timeout")
+@click.argument("sentences")
+@click.option("-o", "--output", metavar="FILE", required=True, help="Write the candidates here, as Turtle.")
+@json_option
+def extract(graph: "Connection", sentences: str, output: str, as_json: bool) -> None:
+    """Find candidates in text, with a baseline extractor that learns from the graph."""
+    check_outputs([output], [graph.path, sentences])
+    with progress_bar() as progress:
+        extraction = kgpop.extract(graph, sentences, progress=progress)
+    extraction.save(output)
+    text = "{sentences:,} sentences, {mentions:,} mentions, {examples:,} training examples, {statements:,} statements"
+    report(extraction.summary, text.format_map(extraction.summary), as_json=as_json)

@@ -1,0 +1,42 @@
+"""Output files, which are whole or not there."""
+
+import os
+import uuid
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from kgpop.errors import InputError
+
+FilePath = str | PathLike[str]
+
+
+def write_file(path: FilePath, content: str | bytes) -> None:
+    data, target = content.encode() if isinstance(content, str) else content, Path(path)
+    draft = target.resolve().with_name(f".kgpop-{uuid.uuid4().hex}")
+    try:
+        if target.exists() and not target.is_file():  # such as /dev/stdout, which must not be replaced
+            target.write_bytes(data)
+        else:
+            draft.write_bytes(data)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target.resolve())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace another file of the call."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        target = Path(path).resolve()
+        if str(target) in taken:
+            raise InputError(
+                f"{path} is also an input or another output of this command; choose another name"
+            )
+        if target.is_dir() or not (target.exists() or os.access(target.parent, os.W_OK)):
+            raise InputError(f"{path}: cannot write a file there")
+        taken.add(str(target))

@@ -1,0 +1,39 @@
+"""A consistent solution without a solver."""
+
+import numpy as np
+
+from kgpop.arrays import Floats, Ints, Mask
+from kgpop.inference.problem import Problem
+
+
+def greedy(problem: Problem, priority: Floats | None = None) -> Mask:
+    """Take each variable that still fits and gains something, the heaviest first."""
+    size, weights = len(problem), problem.weights.tolist()
+    needs = _lists(problem.implications, size)
+    excludes = _lists(np.hstack([problem.exclusions, problem.exclusions[::-1]]), size)
+    groups = _lists(problem.members[::-1], size)
+    charges = _lists(np.stack([problem.penalised.ravel(), np.arange(problem.penalised.size)]), size)
+    partner, cost = problem.penalised[::-1].ravel().tolist(), np.tile(problem.costs, 2).tolist()
+    room, chosen, blocked = problem.limits.tolist(), [False] * size, [False] * size
+    for variable in np.argsort(-(problem.weights if priority is None else priority), kind="stable").tolist():
+        if chosen[variable] or blocked[variable] or any(room[group] <= 0 for group in groups[variable]):
+            continue
+        if any(blocked[flag] for flag in needs[variable]):
+            continue
+        if weights[variable] <= sum(cost[n] for n in charges[variable] if chosen[partner[n]]):
+            continue
+        for taken in (variable, *needs[variable]):
+            if not chosen[taken]:
+                chosen[taken] = True
+                for other in excludes[taken]:
+                    blocked[other] = True
+        for group in groups[variable]:
+            room[group] -= 1
+    return np.array(chosen, dtype=bool)
+
+
+def _lists(pairs: Ints, size: int) -> list[tuple[int, ...]]:
+    """For each variable, the second halves of the pairs that start with it."""
+    values = tuple(pairs[1][np.argsort(pairs[0], kind="stable")].tolist())
+    ends = np.bincount(pairs[0], minlength=size).cumsum().tolist()
+    return [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]

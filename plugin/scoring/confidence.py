@@ -1,0 +1,158 @@
+"""A calibrated confidence without labels: candidates that the graph already holds are the positive examples."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import Bounds, brentq
+from scipy.special import expit, logit
+
+from kgpop.arrays import Floats, Ints, Mask, greatest
+from kgpop.scoring.features import VOTE, Features
+from kgpop.scoring.regression import fit_logistic, standardised
+
+
+class Weights(NamedTuple):
+    prior: float
+    """Where learning starts."""
+    untrained: float
+    """For use with nothing to learn from: the extractor's log-odds, moved only by clear evidence."""
+
+
+WEIGHTS = {
+    "score": Weights(0.4, 1),
+    "strength": Weights(0.7, 0),
+    "link": Weights(1, 0),
+    "repeats": Weights(0.3, 0.3),
+    "consistency": Weights(0.4, 1),
+    "frequency": Weights(-0.2, 0),
+    "sentence": Weights(0.7, 0.7),
+    "rivals": Weights(0.4, 0),
+    "focus": Weights(0.4, 0),
+    "reverse": Weights(-2, -2.5),
+    "other_reading": Weights(0, 0),
+    "clash": Weights(-2, -2),
+    "habit": Weights(0, 0),
+    "graph_fit": Weights(1, 0),
+    "candidate_fit": Weights(0.7, 0),
+    "soft_roles": Weights(-0.5, -1.5),
+    "soft_rival": Weights(-0.2, -1),
+    "soft_limit": Weights(-0.3, -1),
+}
+FEW_KNOWN, ENOUGH_KNOWN = 30, 100
+SHARPNESS = 1.7
+TOP_PURITY, TOP_PURITY_OF_VOTES = 0.9, 0.8
+CEILING = 0.97
+LEAST_SEPARATION = 0.7
+_MOST_EXAMPLES = 200_000
+
+
+@dataclass(frozen=True)
+class Scores:
+    confidence: Floats
+    effects: dict[str, Floats]
+    """What each feature added to each candidate's log-odds."""
+    unjudged: Mask
+    """Candidates that have only votes, with too little to judge them by."""
+    notes: list[str]
+
+
+def score(features: Features, labelled: Ints, right: Mask) -> Scores:
+    named = features.columns()
+    columns, known = np.stack([named[name] for name in WEIGHTS], axis=1), features.known
+    prior, weights = np.array(list(WEIGHTS.values())).T
+    votes = features.votes
+    odds, notes = columns @ weights, []
+    odds[votes] = np.minimum(odds[votes], logit(VOTE))
+
+    trust = float(np.clip((known.sum() - FEW_KNOWN) / (ENOUGH_KNOWN - FEW_KNOWN), 0, 1))
+    if known.all() or (trust and _separation(columns @ prior, known) < LEAST_SEPARATION):
+        trust = 0
+    if trust:
+        learned = _learn(columns, features.popularity(), known, prior)
+        purity = TOP_PURITY_OF_VOTES if votes.mean() > 0.5 else TOP_PURITY
+        coverage = _coverage(columns @ prior, known, purity)
+        odds = trust * _calibrate(columns @ learned, known, coverage) + (1 - trust) * odds
+        weights = trust * learned + (1 - trust) * weights
+        if coverage > 0.85:
+            notes.append(
+                f"the graph already holds about {coverage:.0%} of the right candidates, so the few that it"
+                " lacks are more likely the extractor's errors; review them, or add --labels"
+            )
+    elif not known.all():
+        notes.append(
+            f"too little to learn from ({known.sum():,} of the candidates are in the graph already),"
+            " so confidences stay near the extractor's scores"
+        )
+    belief = greatest(features.statements.candidate, features.statements.link_belief)
+    doubtful = belief < 1
+    odds[doubtful] = logit(np.maximum(expit(odds) * np.sqrt(belief), 1e-9))[doubtful]
+    if len(labelled):
+        odds = _correct(odds, columns, labelled, right)
+    unjudged = votes & (trust == 0 and len(labelled) < FEW_KNOWN)
+    odds[unjudged] = np.minimum(odds[unjudged], logit(VOTE))
+    if votes.any():
+        outcome = (
+            "are too little to judge by, and none is accepted on that" if unjudged.any() else "count as votes"
+        )
+        notes.append(f"the scores of {votes.sum():,} candidates are all alike or a default: they {outcome}")
+    confidence = expit(odds)
+    confidence[labelled] = right
+    effects = dict(zip(WEIGHTS, (columns * weights).T, strict=True))
+    effects["link"] = effects["link"] + np.log(np.maximum(belief, 1e-9))
+    return Scores(confidence.round(6), effects, unjudged, notes)
+
+
+def _separation(odds: Floats, known: Mask) -> float:
+    """The chance that a known candidate outranks a new one. Near 1/2, being known tells nothing of truth."""
+    new = np.sort(odds[~known])
+    return float(
+        sum(np.searchsorted(new, odds[known], side).mean() for side in ("left", "right")) / 2 / len(new)
+    )
+
+
+def _learn(columns: Floats, popularity: Floats, known: Mask, prior: Floats) -> Floats:
+    """Weights that tell known candidates from the rest, scaled to the spread that the prior gives."""
+    step = len(known) // _MOST_EXAMPLES + 1
+    examples = np.flatnonzero(known | (np.arange(len(known)) % step == 0))
+    inputs, spread = standardised(columns[examples])
+    # Popularity takes up what only predicts being known, and is left out when predicting.
+    inputs = np.column_stack([inputs, standardised(popularity[examples])[0], np.ones(len(examples))])
+    start = np.append(0.6 * prior * spread, [0, 0, 0])
+    # Whatever the examples suggest, a soft clue counts against a candidate.
+    bounds = Bounds(
+        ub=np.where([name.startswith("soft") for name in (*WEIGHTS, "", "", "")], start / 2, np.inf)
+    )
+    pull = np.append(np.full(len(prior), 50.0), [1, 1, 0])
+    counts = np.where(known[examples], 1.0, step)
+    weights = fit_logistic(inputs, known[examples], start, pull, counts=counts, bounds=bounds)[:-3] / spread
+    return np.asarray(SHARPNESS * weights * (columns @ prior).std() / (columns @ weights).std())
+
+
+def _coverage(odds: Floats, known: Mask, purity: float) -> float:
+    """The share of true candidates that the graph holds, seen where nearly all candidates are true."""
+    top = odds >= np.quantile(odds[known], 2 / 3)
+    share = float(known[top].mean())
+    return min(share / purity, share + (1 - purity) / 2, 0.98)
+
+
+def _calibrate(odds: Floats, known: Mask, coverage: float) -> Floats:
+    """Log-odds that a candidate is true though the graph lacks it, so that the true ones add up."""
+
+    def probability(shift: float) -> Floats:
+        true = CEILING * expit(odds + shift)
+        return np.asarray(true * (1 - coverage) / (1 - true * coverage))
+
+    far = 100 + np.abs(odds).max()
+    expected = min(known.sum() * (1 - coverage) / coverage, 0.9 * probability(far)[~known].sum())
+    shift = brentq(lambda shift: probability(shift)[~known].sum() - expected, -far, far)
+    return np.asarray(logit(np.maximum(probability(shift), 1e-9)))
+
+
+def _correct(odds: Floats, columns: Floats, labelled: Ints, right: Mask) -> Floats:
+    """Move the log-odds towards a curator's verdicts, the further the more verdicts there are."""
+    inputs = np.column_stack([standardised(columns)[0], np.ones(len(odds))])
+    pull = np.append(np.full(columns.shape[1], 20.0), 2)
+    return odds + inputs @ fit_logistic(
+        inputs[labelled], right, np.zeros(len(pull)), pull, offset=odds[labelled]
+    )
