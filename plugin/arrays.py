@@ -89,3 +89,10 @@ def entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
     """The non-zero cells of some rows: the position in `rows`, the column and the value."""
     found = matrix[rows].tocoo()
     return found.row.astype(np.int64), found.col.astype(np.int64), found.data
+
+
+def adjacency(pairs: Ints, size: int) -> list[tuple[int, ...]]:
+    """For each number below `size`, the second halves of the pairs that start with it."""
+    values = tuple(pairs[1][np.argsort(pairs[0], kind="stable")].tolist())
+    ends = np.bincount(pairs[0], minlength=size).cumsum().tolist()
+    return [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]

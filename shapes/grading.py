@@ -105,6 +105,8 @@ def _graded_limits(statistics: Statistics, ontology: Ontology) -> tuple[NDArray[
     for limit in range(LARGEST_LIMIT, 0, -1):
         within = statistics.with_at_most(limit)
         at, beyond = within - statistics.with_at_most(limit - 1), statistics.sizes - within
+        # How many subjects point at one object is rarely a rule unless it is one.
+        at[1::2] *= limit == 1
         hard[(at >= MANY_ENTITIES) & (beyond <= HARD_EXCEPTIONS * (at + beyond))] = limit
         soft[(at >= SOME_ENTITIES) & (beyond <= SOFT_EXCEPTIONS * (at + beyond))] = limit
     declared = np.array([role in ontology.single_valued for role in role_numbers(statistics.relations)], bool)

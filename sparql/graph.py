@@ -136,7 +136,7 @@ class Graph(ABC):
 
 def _typed(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
-        column.str.extract(r"(\d+)").cast(pl.Int64) if column.name in NUMBERS else respell(column)
+        column.str.extract(r"(\d+)").cast(pl.Int64) if column.name in NUMBERS else respell(column.cast(pl.String))
         for column in rows
     )
 

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgpop.shapes.roles import Side
-from kgpop.shapes.terms import text_of
+from kgpop.shapes.terms import as_stored, text_of
 from kgpop.shapes.vocabulary import LABELS, OWN
 from kgpop.sparql.graph import Graph
 
@@ -52,4 +52,11 @@ def held(graph: Graph, triples: pl.DataFrame) -> NDArray[np.bool_]:
     """Which of the triples the graph holds, by the store's own idea of equal values."""
     found = np.zeros(len(triples), dtype=bool)
     found[graph.select("held_triples", triples.select("subject", "predicate", "object"))["key"]] = True
+    # Virtuoso misses some literals in VALUES, and a triple that is wrongly taken for new could be undone.
+    unsure = np.flatnonzero(~found & triples["object"].str.starts_with('"').to_numpy())
+    if len(unsure):
+        asked = triples[unsure]
+        values = role_values(graph, asked.select(entity="subject", relation="predicate", side=0))
+        same = as_stored(values["object"]) == asked["object"].gather(values["key"])
+        found[unsure[values["key"].filter(same)]] = True
     return found

@@ -117,6 +117,7 @@ def undo(graph: Graph, run: Run) -> int:
     """Remove the run's triples, then its record, so that an interrupted undo can be repeated."""
     graph = graph.on(run.graph)
     facts = graph.select("run_triples", frame([(run.iri,)], ("run",)), [run.annotations])
+    facts = facts.with_columns(object=pl.Series([text_of([spelled])[0] if spelled else value for value, spelled in facts.select("object", "spelling").rows()], dtype=pl.String))
     runs = list_runs(graph)
     # A triple that someone removed and a later run wrote again belongs to that run.
     later = [other for other in runs[runs.index(run) + 1 :] if other.graph == run.graph]
@@ -186,6 +187,9 @@ def _annotations(run: Run, facts: pl.DataFrame) -> pl.DataFrame:
         else:
             yield facts, RDF.type, pl.lit(RDF.Statement)
             yield from ((facts, RDF[part], pl.col(part)) for part in TRIPLE)
+            # Virtuoso rounds numbers in its answers, and undo needs the exact one.
+            typed = facts.filter(pl.col("object").str.contains(r'^".*>$'))
+            yield typed, KGP.spelling, pl.lit(pl.Series(map(literal, typed["object"]), dtype=pl.String))
         yield facts, KGP.confidence, pl.format(f'"{{}}"^^{XSD.double}', "confidence")
         sources = facts.explode("sources").filter(~pl.col("sources").str.starts_with("_:"))
         yield sources, PROV.wasDerivedFrom, pl.col("sources")

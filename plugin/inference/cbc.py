@@ -1,20 +1,12 @@
 """Linear and integer programs on CBC, through python-mip."""
 
 import time
-from dataclasses import dataclass
 
 import mip
 import numpy as np
 
-from kgpop.arrays import Floats, Mask
-from kgpop.inference.rows import Program
-
-
-@dataclass(frozen=True)
-class Relaxation:
-    values: Floats
-    prices: Floats
-    """The dual value of each row."""
+from kgpop.arrays import Mask
+from kgpop.inference.rows import Program, Relaxation
 
 
 def relax(program: Program, deadline: float) -> Relaxation | None:

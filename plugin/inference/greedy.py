@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from kgpop.arrays import Floats, Ints, Mask
+from kgpop.arrays import Floats, Mask, adjacency
 from kgpop.inference.problem import Problem
 
 
 def greedy(problem: Problem, priority: Floats | None = None) -> Mask:
     """Take each variable that still fits and gains something, the heaviest first."""
     size, weights = len(problem), problem.weights.tolist()
-    needs = _lists(problem.implications, size)
-    excludes = _lists(np.hstack([problem.exclusions, problem.exclusions[::-1]]), size)
-    groups = _lists(problem.members[::-1], size)
-    charges = _lists(np.stack([problem.penalised.ravel(), np.arange(problem.penalised.size)]), size)
+    needs = adjacency(problem.implications, size)
+    excludes = adjacency(np.hstack([problem.exclusions, problem.exclusions[::-1]]), size)
+    groups = adjacency(problem.members[::-1], size)
+    charges = adjacency(np.stack([problem.penalised.ravel(), np.arange(problem.penalised.size)]), size)
     partner, cost = problem.penalised[::-1].ravel().tolist(), np.tile(problem.costs, 2).tolist()
     room, chosen, blocked = problem.limits.tolist(), [False] * size, [False] * size
     for variable in np.argsort(-(problem.weights if priority is None else priority), kind="stable").tolist():
@@ -30,10 +30,3 @@ def greedy(problem: Problem, priority: Floats | None = None) -> Mask:
         for group in groups[variable]:
             room[group] -= 1
     return np.array(chosen, dtype=bool)
-
-
-def _lists(pairs: Ints, size: int) -> list[tuple[int, ...]]:
-    """For each variable, the second halves of the pairs that start with it."""
-    values = tuple(pairs[1][np.argsort(pairs[0], kind="stable")].tolist())
-    ends = np.bincount(pairs[0], minlength=size).cumsum().tolist()
-    return [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]

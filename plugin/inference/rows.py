@@ -33,6 +33,16 @@ class Program:
         matrix = csr_array((cells.data, (row, cells.col)), shape=(len(rows), len(columns)))
         return Program(self.objective[columns], matrix, self.bounds[rows]), rows
 
+    def with_rows(self, rows: csr_array) -> "Program":
+        """The program with more rows, whose bound is 0."""
+        return Program(
+            self.objective, vstack([self.matrix, rows], format="csr"), np.pad(self.bounds, (0, rows.shape[0]))
+        )
+
+    def bound(self, prices: Floats) -> float:
+        """By weak duality no solution is worth more than this, whatever the prices of the rows."""
+        return float(prices @ self.bounds + np.maximum(self.objective - self.matrix.T @ prices, 0).sum())
+
     def neighbours(self, columns: Mask) -> Mask:
         """The columns that share a row with the marked ones."""
         pattern = abs(self.matrix)
@@ -41,6 +51,13 @@ class Program:
     def components(self) -> Ints:
         cells, (height, width) = self.matrix.tocoo(), self.matrix.shape
         return connect(np.stack([cells.col, width + cells.row]), width + height)[:width]
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    values: Floats
+    prices: Floats
+    """The dual value of each row."""
 
 
 def linear_program(problem: Problem) -> Program:

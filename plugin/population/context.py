@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from kgpop.arrays import Mask
+from kgpop.inference.blame import losses_to_facts
 from kgpop.inference.problem import Problem, Solution
 from kgpop.inference.solver import Solver
 from kgpop.population.encoding import Encoding
@@ -14,6 +16,7 @@ from kgpop.population.rules import Rules
 from kgpop.progress import Stopwatch
 from kgpop.shapes.clues import Clues, Grade
 from kgpop.sparql.graph import Graph
+from kgpop.triples import Triples
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class Context:
     def hard(self) -> NDArray[np.bool_]:
         """[a, b]: whether a hard clue keeps the two roles apart."""
         return np.asarray(self.clues.exclusions == Grade.HARD)
+
+    def contradicts_graph(self, triples: Triples) -> Mask:
+        """Which triples break a hard clue together with a fact. One that the graph holds does not."""
+        graph = self.surroundings.evidence
+        losses = losses_to_facts(triples, graph.values, self.hard, self.clues.limits[Grade.HARD])
+        return (losses.role >= 0) & ~graph.holds(triples)
 
     def solve(self, problem: Problem) -> Solution:
         with self.timed("solve"):

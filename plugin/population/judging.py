@@ -107,6 +107,7 @@ class Judge:
             context.surroundings.evidence,
             context.rules.statistics,
             context.clues,
+            context.contradicts_graph(self.triples),
         )
         scores = score(features, self.labelled, self.is_right)
         remark = evidence_phrases(context, features, scores, scores.confidence >= self.min_confidence)

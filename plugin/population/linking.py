@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from kgpop.arrays import Floats, best_rows, cells, greatest, greatest_other, ranks, total
-from kgpop.inference.blame import losses_to_facts
+from kgpop.arrays import Floats, best_rows, greatest, greatest_other, ranks, total
 from kgpop.inference.joint import Links, Mentions, joint_model
 from kgpop.inference.problem import Solution
 from kgpop.population.context import Context
@@ -14,7 +13,6 @@ from kgpop.population.preferences import preferences
 from kgpop.presets import Paper
 from kgpop.scoring.features import soft_breaks
 from kgpop.scoring.links import link_posteriors, reading_support
-from kgpop.shapes.clues import Grade
 
 _NEAR_TIE = 0.95
 _PLAUSIBLE = 0.05
@@ -34,12 +32,9 @@ def link(context: Context, mentions: Mentions) -> Linking:
     """The default: the most expected right links and readings that agree with the hard clues."""
     links, triples, (statement, subject, value) = mentions.links, mentions.triples, mentions.readings
     graph, held = context.surroundings.evidence, mentions.triples.holdings
-    forbidden = (
-        losses_to_facts(triples, graph.values, context.hard, context.clues.limits[Grade.HARD]).role >= 0
-    )
+    forbidden = context.contradicts_graph(triples)
     breaks = total(held.triple, soft_breaks(held, graph, context.clues)[0][held.holding], len(triples))
-    habit = total(held.triple, cells(graph.values, held.entity, held.role)[held.holding], len(triples))
-    support = reading_support(graph.holds(triples), forbidden, breaks, habit)
+    support = reading_support(graph.holds(triples), forbidden, breaks)
     belief = link_posteriors(mentions, support)
     worth = mentions.score[statement] * np.minimum(support, 1) * belief[subject] * belief[value]
     readings = np.flatnonzero(worth >= _PLAUSIBLE)
@@ -89,15 +84,7 @@ def link_as_published(context: Context, mentions: Mentions, paper: Paper) -> Lin
     second = greatest_other(mentions.pair, mentions.score)[
         best_rows(mentions.pair, mentions.score, len(best))
     ]
-    coherent = (
-        losses_to_facts(
-            mentions.triples[picked],
-            context.surroundings.evidence.values,
-            context.hard,
-            context.clues.limits[Grade.HARD],
-        ).role
-        < 0
-    )
+    coherent = ~context.contradicts_graph(mentions.triples[picked])
     table = context.encoding.decode(mentions.triples[picked]).with_columns(
         relation_score=score,
         subject_score=links.score[subject[picked]],

@@ -41,7 +41,8 @@ WEIGHTS = {
 }
 FEW_KNOWN, ENOUGH_KNOWN = 30, 100
 SHARPNESS = 1.7
-TOP_PURITY, TOP_PURITY_OF_VOTES = 0.9, 0.8
+# The share of true candidates at the top of the ranking. Votes and doubtful links let more errors up there.
+TOP_PURITY, DOUBTFUL_PURITY = 0.9, 0.8
 CEILING = 0.97
 LEAST_SEPARATION = 0.7
 _MOST_EXAMPLES = 200_000
@@ -62,6 +63,8 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
     columns, known = np.stack([named[name] for name in WEIGHTS], axis=1), features.known
     prior, weights = np.array(list(WEIGHTS.values())).T
     votes = features.votes
+    belief = greatest(features.statements.candidate, features.statements.link_belief)
+    doubtful = belief < 1 - 1e-6
     odds, notes = columns @ weights, []
     odds[votes] = np.minimum(odds[votes], logit(VOTE))
 
@@ -70,7 +73,7 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
         trust = 0
     if trust:
         learned = _learn(columns, features.popularity(), known, prior)
-        purity = TOP_PURITY_OF_VOTES if votes.mean() > 0.5 else TOP_PURITY
+        purity = DOUBTFUL_PURITY if (votes | doubtful).mean() > 0.5 else TOP_PURITY
         coverage = _coverage(columns @ prior, known, purity)
         odds = trust * _calibrate(columns @ learned, known, coverage) + (1 - trust) * odds
         weights = trust * learned + (1 - trust) * weights
@@ -84,8 +87,6 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
             f"too little to learn from ({known.sum():,} of the candidates are in the graph already),"
             " so confidences stay near the extractor's scores"
         )
-    belief = greatest(features.statements.candidate, features.statements.link_belief)
-    doubtful = belief < 1
     odds[doubtful] = logit(np.maximum(expit(odds) * np.sqrt(belief), 1e-9))[doubtful]
     if len(labelled):
         odds = _correct(odds, columns, labelled, right)

@@ -34,7 +34,6 @@ from kgpop.triples import Holdings, Triples
 VOTE = 0.5
 """The score of a statement whose own score says nothing."""
 _STRONG = 0.7
-PW = 0.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,8 @@ class Features:
     graph: Neighbourhood
     statistics: Statistics
     clues: Clues
+    forbidden: Mask
+    """The candidates that break a hard clue with the graph's facts, and so stand in no other's way."""
 
     @cached_property
     def known(self) -> Mask:
@@ -60,9 +61,7 @@ class Features:
     @cached_property
     def scores(self) -> Floats:
         said = self.statements
-        return np.maximum(
-            np.where(said.scored, said.score, np.minimum(said.score, VOTE)) * said.link_score**PW, 1e-4
-        )
+        return np.maximum(np.where(said.scored, said.score, np.minimum(said.score, VOTE)), 1e-4)
 
     @cached_property
     def votes(self) -> Mask:
@@ -233,7 +232,7 @@ class Features:
         own, other = matches(held.entity, held.entity)
         broken = self.clues.exclusions[held.role[own], held.role[other]] == Grade.SOFT
         own, other = own[broken], other[broken]
-        best = greatest(held.holding, self.best[held.triple])
+        best = greatest(held.holding, (self.best * ~self.forbidden)[held.triple])
         rival, role = _strongest(own, best[other], held.role[other], len(held.role))
         beaten = rival[held.holding] >= np.maximum(self.best[held.triple], VOTE)
         return self._summed(beaten), self._witness(
@@ -244,7 +243,7 @@ class Features:
     def soft_limit(self) -> tuple[Floats, Witness]:
         """Whether the graph's values and better candidates already use up a soft limit."""
         held = self.triples.holdings
-        best = np.where(self._known_end, 0, self.best[held.triple])
+        best = (self.best * ~(self.known | self.forbidden))[held.triple]
         ahead = ranks(held.holding, best) * ~self._known_end
         ahead = np.maximum(ahead, greatest_other(held.holding, best) >= self.best[held.triple])
         over = self._values + ahead >= self.clues.limits[Grade.SOFT][self._role]

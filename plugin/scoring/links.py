@@ -9,12 +9,9 @@ _ROUNDS = 2
 _LEAST_NO_RELATION = 0.05
 
 
-def reading_support(known: Mask, forbidden: Mask, soft_breaks: Floats, habit: Floats) -> Floats:
+def reading_support(known: Mask, forbidden: Mask, soft_breaks: Floats) -> Floats:
     """The factor by which the graph makes each reading likelier than the extractor's score alone does."""
-    return np.where(known, 20.0, np.exp(HABIT * (habit > 0) - 2 * soft_breaks) * ~forbidden)
-
-
-HABIT = 0.0
+    return np.where(known, 20.0, np.exp(-2 * soft_breaks) * ~forbidden)
 
 
 def link_posteriors(mentions: Mentions, support: Floats) -> Floats:
