@@ -18,6 +18,8 @@ from kgpop.shapes.terms import iri
 from kgpop.sparql.embedded import open_store, reporting
 
 Dump = str | PathLike[str]
+# A larger load leaves so many overlapping files that each later look-up is several times slower.
+COMPACT_FROM = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,17 @@ def load(
                 else batch
             )
 
+    def count(kind: str) -> int:
+        return sum(getattr(log, kind) for log in logs.values())
+
     files = [dumps] if isinstance(dumps, str | PathLike) else list(dumps)
-    _extend(connection, chain.from_iterable(chain.from_iterable(map(batches, files))))
-    return Loaded(
-        *(sum(getattr(log, name) for log in logs.values()) for name in ("loaded", "repaired", "skipped"))
+    _extend(
+        connection, chain.from_iterable(chain.from_iterable(map(batches, files))), lambda: count("loaded")
     )
+    return Loaded(count("loaded"), count("repaired"), count("skipped"))
 
 
-def _extend(connection: Connection, quads: Iterator[ox.Quad]) -> None:
+def _extend(connection: Connection, quads: Iterator[ox.Quad], loaded: Callable[[], int]) -> None:
     """One bulk load: Oxigraph commits it only once the last quad has come."""
     if isinstance(connection.location, ox.Store):
         # A store in memory would keep the quads that came before a failure.
@@ -81,13 +86,19 @@ def _extend(connection: Connection, quads: Iterator[ox.Quad]) -> None:
     existed = path.exists()
     with reporting(str(path)):
         if existed and any(path.iterdir()):
-            open_store(path, writable=True).bulk_extend(quads)
+            _fill(open_store(path, writable=True), quads, loaded)
             return
         path.mkdir(parents=True, exist_ok=True)
         try:
-            ox.Store(path).bulk_extend(quads)
+            _fill(ox.Store(path), quads, loaded)
         except BaseException:
             shutil.rmtree(path)
             if existed:
                 path.mkdir()
             raise
+
+
+def _fill(store: ox.Store, quads: Iterator[ox.Quad], loaded: Callable[[], int]) -> None:
+    store.bulk_extend(quads)
+    if loaded() >= COMPACT_FROM:
+        store.optimize()

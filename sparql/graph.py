@@ -11,10 +11,10 @@ import polars as pl
 
 from kgpop.errors import StoreError
 from kgpop.shapes.terms import respell
-from kgpop.sparql.templates import render
+from kgpop.sparql.templates import nested, render
 
-# Result variables with these names are whole numbers. All others are terms.
-NUMBERS = ("key", "n", "values", "version")
+# Result variables with these names are whole numbers. All others are terms, or for `roles` a list.
+NUMBERS = ("key", "n", "values", "version", "literal")
 THREADS = 2
 
 T = TypeVar("T")
@@ -72,10 +72,15 @@ class Graph(ABC):
         return True
 
     def answer(
-        self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = ()
+        self,
+        query: str,
+        values: pl.DataFrame | None = None,
+        options: Collection[str] = (),
+        within: str | None = None,
     ) -> pl.DataFrame:
-        """The answer to one named query in one request, or TooLarge."""
-        return _typed(self._rows(self._render(query, values, options)))
+        """The answer to one named query, or to another `within` which it runs, in one request; or TooLarge."""
+        text = self._render(query, values, options)
+        return _typed(self._rows(nested(within, text) if within else text))
 
     def _render(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> str:
         return render(query, values, self.scope, (*self.dialect, *options))
@@ -135,10 +140,12 @@ class Graph(ABC):
 
 
 def _typed(rows: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(
-        column.str.extract(r"(\d+)").cast(pl.Int64) if column.name in NUMBERS else respell(column.cast(pl.String))
-        for column in rows
-    )
+    def typed(column: pl.Series) -> pl.Series:
+        if column.name in NUMBERS:
+            return column.str.extract(r"\d+", 0).cast(pl.Int64)
+        return column if column.name == "roles" else respell(column)
+
+    return pl.DataFrame(map(typed, rows.cast(pl.String)))
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -1,30 +1,38 @@
 """Statistics and ontology from a graph, by a few aggregate queries."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import partial, reduce
-from itertools import combinations
+from collections.abc import Callable, Collection
+from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from kgpop.errors import StoreError
 from kgpop.shapes.ontology import Ontology
 from kgpop.shapes.roles import Side
 from kgpop.shapes.statistics import MOST_VALUES, Statistics, tally
-from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.terms import TRIPLE, positions
 from kgpop.shapes.vocabulary import OWL, is_bookkeeping
 from kgpop.sparql.graph import Graph, TooLarge, in_parallel
+from kgpop.sparql.sets import co_occurrence, numbered_relations
 
 MOST_RELATIONS = 4_000
 # A grouped query holds all of its groups in memory, so this bounds the triples that one of them groups.
-GROUPED_TRIPLES = 1_500_000
+GROUPED_TRIPLES = 1_000_000
 
 
 def relation_sizes(graph: Graph, relations: Collection[str] | None = None) -> dict[str, int]:
     """Triples by relation: for the given ones that the graph has, or for all that state facts."""
     if relations is None:
-        relations = [name for name in graph.select("relations")["relation"] if not is_bookkeeping(name)]
+        try:
+            counted = graph.answer("relations").sort("relation")
+            return {name: n for name, n in counted.select("relation", "n").rows() if not is_bookkeeping(name)}
+        except TooLarge:
+            relations = [
+                name
+                for name in graph.select("relations", options=["names"])["relation"]
+                if not is_bookkeeping(name)
+            ]
     names = sorted(relations)
     rows = graph.select("relation_sizes", pl.Series("relation", names, pl.String).to_frame())
     return {names[key]: n for key, n in rows.select("key", "n").sort("key").iter_rows() if n}
@@ -37,26 +45,28 @@ def largest(sizes: dict[str, int], first: Collection[str] = ()) -> dict[str, int
 
 
 def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
-    relations = list(sizes)
+    relations, triples = list(sizes), np.array(list(sizes.values()))
     roles = 2 * len(relations)
     if not relations:
         return Statistics.from_profiles(relations, tally([], [], 0, (0, 0)), tally([], [], 0, (0, 0)))
-    triples = np.array(list(sizes.values()))
-    values = _numbered(relations).with_columns(batch=triples.cumsum() // GROUPED_TRIPLES)
-    sample = ["sample"] if triples.sum() > GROUPED_TRIPLES else []
+    values = numbered_relations(relations).with_columns(batch=triples.cumsum() // GROUPED_TRIPLES)
+    pairs = _sampled_pairs if triples.sum() > GROUPED_TRIPLES else _shared_pairs
     jobs: list[Callable[[], csr_array]] = [
-        partial(_co_occurrence, graph, "pair_sets", values, roles, sample),
-        partial(_co_occurrence, graph, "role_sets", values, roles, []),
-        *(
-            partial(_cardinality, graph, part, roles, side)
-            for part in values.partition_by("batch")
-            for side in Side
-        ),
+        partial(co_occurrence, graph, "role_sets", values, roles),
+        partial(pairs, graph, values, roles),
+        *(partial(_cardinality, graph, part, roles, Side.SUBJECT) for part in values.partition_by("batch")),
     ]
-    pairs, overlap, *histograms = in_parallel(lambda job: job(), jobs)
-    cardinality = sum(histograms[1:], histograms[0])
+    both, shared_pairs, *histograms = in_parallel(lambda job: job(), jobs)
+    overlap, on_literals = both[:roles, :roles], both.diagonal()[roles + 1 : -1]
+
+    # Telling literals apart costs a look-up for each, so only relations with both kinds of object pay it.
+    values = values.with_columns(mixed=on_literals[1::2] > 0).filter(overlap.diagonal()[1::2] > 0)
+    histograms += in_parallel(
+        lambda part: _cardinality(graph, part, roles, Side.OBJECT, *["without_literals"] * part["mixed"][0]),
+        values.partition_by("batch", "mixed"),
+    )
     statistics = Statistics(
-        relations, int(overlap[-1, -1]), overlap[:-1, :-1], cardinality, pairs[:-1:2, :-1]
+        relations, int(both[roles, roles]), overlap, sum(histograms[1:], histograms[0]), shared_pairs
     )
     if not np.array_equal(statistics.sizes, statistics.with_at_most(MOST_VALUES)):
         raise StoreError(
@@ -66,60 +76,23 @@ def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
     return statistics
 
 
-def role_overlap(graph: Graph, relations: Sequence[str]) -> csr_array:
-    """[a, b]: the nodes that hold both roles, with literals counted as if they could."""
-    return _co_occurrence(graph, "role_sets", _numbered(relations), 2 * len(relations), ["literals"])[
-        :-1, :-1
-    ]
-
-
-def _numbered(relations: Sequence[str]) -> pl.DataFrame:
-    role = 2 * pl.col("key")
-    values = pl.DataFrame({"relation": relations}).with_row_index("key")
-    return values.with_columns(forward=pl.format('"{}"', role), backward=pl.format('"{}"', role + 1))
-
-
-def _cardinality(graph: Graph, values: pl.DataFrame, roles: int, side: Side) -> csr_array:
-    rows = graph.select("cardinality", values, [side.name.lower()])
+def _cardinality(graph: Graph, values: pl.DataFrame, roles: int, side: Side, *options: str) -> csr_array:
+    rows = graph.select("cardinality", values, [side.name.lower(), *options])
     return tally(2 * rows["key"] + int(side), rows["values"], rows["n"], (roles, MOST_VALUES))
 
 
-def _co_occurrence(
-    graph: Graph, query: str, values: pl.DataFrame, roles: int, options: Sequence[str]
-) -> csr_array:
-    """[a, b]: the sets that hold both roles. One more role, the last, is in every set."""
-    try:
-        return _count_sets(graph.answer(query, values, options), roles)
-    except pl.exceptions.InvalidOperationError:
-        raise StoreError(f"{graph.name} garbled its answer to the query {query}.rq") from None
-    except TooLarge as error:
-        if len(values) <= 2:
-            raise StoreError(f"{error}, even for the query {query}.rq on two relations") from None
-    # Any two relations meet in some pair of quarters, and there their count is whole.
-    quarters = list(values.iter_slices(-(-len(values) // 4)))
-    parts = (
-        _co_occurrence(graph, query, pl.concat(two), roles, options) for two in combinations(quarters, 2)
+def _shared_pairs(graph: Graph, values: pl.DataFrame, roles: int) -> csr_array:
+    return co_occurrence(graph, "pair_sets", values, roles)[:roles:2, :roles]
+
+
+def _sampled_pairs(graph: Graph, values: pl.DataFrame, roles: int) -> csr_array:
+    rows = pl.concat(
+        graph.select("sampled_pairs", options=[way]).with_columns(side=side)
+        for side, way in enumerate(("forward", "backward"))
     )
-    counts = reduce(csr_array.maximum, parts)
-    if query == "role_sets":
-        counts[-1, -1] = _entities(graph, values)
-    return counts
-
-
-def _entities(graph: Graph, values: pl.DataFrame) -> int:
-    """The one count that does not follow from the parts of a split query."""
-    return int(graph.answer("entity_count", values).item())
-
-
-def _count_sets(rows: pl.DataFrame, roles: int) -> csr_array:
-    sets = rows.select("n", pl.col("sets").str.strip_chars('"').str.split(",")).explode("sets").drop_nulls()
-    members = (sets["sets"] + f" {roles}").str.split(" ").cast(pl.List(pl.Int32))
-    starts = np.append(0, members.list.len().cum_sum())
-    numbers = members.explode().drop_nulls().to_numpy().copy()
-    held = csr_array((np.ones(len(numbers), dtype=np.int64), numbers, starts), shape=(len(sets), roles + 1))
-    held.sum_duplicates()
-    held.data[:] = 1
-    return (held.T @ (diags_array(sets["n"].to_numpy(), dtype=np.int64) @ held)).tocsr()
+    first, other = (positions(rows[name], values["relation"]) for name in ("first", "relation"))
+    rows = rows.with_columns(row=first, column=2 * other + rows["side"]).filter((first >= 0) & (other >= 0))
+    return tally(rows["row"], rows["column"], rows["n"], (roles // 2, roles))
 
 
 def mine_ontology(graph: Graph) -> Ontology:

@@ -117,7 +117,15 @@ def undo(graph: Graph, run: Run) -> int:
     """Remove the run's triples, then its record, so that an interrupted undo can be repeated."""
     graph = graph.on(run.graph)
     facts = graph.select("run_triples", frame([(run.iri,)], ("run",)), [run.annotations])
-    facts = facts.with_columns(object=pl.Series([text_of([spelled])[0] if spelled else value for value, spelled in facts.select("object", "spelling").rows()], dtype=pl.String))
+    facts = facts.with_columns(
+        object=pl.Series(
+            [
+                text_of([spelled])[0] if spelled else value
+                for value, spelled in facts.select("object", "spelling").rows()
+            ],
+            dtype=pl.String,
+        )
+    )
     runs = list_runs(graph)
     # A triple that someone removed and a later run wrote again belongs to that run.
     later = [other for other in runs[runs.index(run) + 1 :] if other.graph == run.graph]

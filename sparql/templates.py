@@ -20,7 +20,7 @@ import polars as pl
 _VALUES = re.compile(r"VALUES \(([^)]*)\) \{[^}]*\}(?: # columns (.*))?")
 _FACT = re.compile(r"(\S+) (\S+) (\S+) \. # fact")
 _OPTIONAL_LINE = re.compile(r"^( *)(?:# )?(.*) # (if|unless) (\w+)\n", re.MULTILINE)
-_COMMENT = re.compile(r"^#.*\n", re.MULTILINE)
+_COMMENT = re.compile(r"\A(?:#.*\n)+")
 
 
 @cache
@@ -49,6 +49,11 @@ def render(
         return f"{indent}{line}\n" if (option in options) == (condition == "if") else ""
 
     return _VALUES.sub(filled, _FACT.sub(scoped, _OPTIONAL_LINE.sub(optional, _text(name))))
+
+
+def nested(name: str, subquery: str) -> str:
+    """The named query, with another in place of its line marked `# subquery`."""
+    return re.sub(r".* # subquery", lambda _: f"{{ {subquery} }}", _text(name))
 
 
 def update(verb: str, quads: pl.DataFrame) -> str:

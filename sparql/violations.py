@@ -12,7 +12,8 @@ from kgpop.shapes.terms import frame
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.graph import Graph, in_parallel
-from kgpop.sparql.mining import MOST_RELATIONS, role_overlap
+from kgpop.sparql.mining import MOST_RELATIONS
+from kgpop.sparql.sets import co_occurrence, numbered_relations
 
 
 def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
@@ -43,7 +44,9 @@ def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, 
     relations = sorted({role.relation for shape in shapes for role in (shape.target, *shape.paths)})
     if not 0 < len(relations) <= MOST_RELATIONS:
         return [(shape, path) for shape in shapes for path in shape.paths]
-    number, overlap = role_numbers(relations), role_overlap(graph, relations)
+    number, roles = role_numbers(relations), 2 * len(relations)
+    both = co_occurrence(graph, "role_sets", numbered_relations(relations), roles)
+    overlap = both[:roles, :roles] + both[roles + 1 : -1, roles + 1 : -1]  # SHACL does not set literals apart
     meets = [set(row.tolist()) for row in np.split(overlap.indices, overlap.indptr[1:-1])]
     return [
         (shape, path)

@@ -1,0 +1,136 @@
+import bz2
+import gzip
+import json
+import lzma
+import subprocess
+import sys
+from pathlib import Path
+
+import pyoxigraph as ox
+import pytest
+
+import kgpop
+from kgpop.loaders.hudong import PROPERTY, RESOURCE
+from kgpop.loaders.streams import LONGEST_LINE, zstd
+from tests.world import EX, facts, store_of, triple
+
+GOOD = "".join(f"<{EX}s{n}> <{EX}p> <{EX}o> .\n" for n in range(5))
+
+
+def stored():
+    return facts(ox.Store.read_only("store"))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd.compress])
+def test_any_compression_with_several_streams_and_a_byte_order_mark(file, pack):
+    dump = file("dump", pack(b"\xef\xbb\xbf" + GOOD.encode()) + pack(GOOD.replace("/s", "/t").encode()))
+    assert kgpop.load("store", dump).loaded == len(stored()) == 10
+
+
+@pytest.mark.parametrize("suffix", ["nt", "nq", "ttl", "trig", "n3", "rdf", "jsonld"])
+def test_every_rdf_syntax(file, suffix):
+    source = store_of(':a :p :b, "é"@fr .')
+    kgpop.load(
+        "store", file(f"dump.{suffix}", ox.serialize(source, format=ox.RdfFormat.from_extension(suffix)))
+    )
+    assert stored() == facts(source)
+
+
+@pytest.mark.parametrize("name", ["dump.nt", "dump.ttl"])
+def test_a_bad_line_costs_only_itself(file, cli, name):
+    bad = [f'<{EX}a> <{EX}p> "open', f"<{EX}cut<{EX}a> <{EX}p> <{EX}o> .", f'<{EX}a> <{EX}p> "\udce9" .']
+    odd = f'<{EX}a b> <{EX}p> <{EX}\\"c\\"#5%#> .\n<{EX}a|b> <{EX}p> "<x y>" .\n'
+    dump = file(name, (GOOD + "\n".join(bad) + "\n" + odd + GOOD).encode(errors="surrogateescape"))
+    result = cli("load", "store", dump, "--json")
+    assert json.loads(result.stdout) == {"loaded": 12, "repaired": 2, "skipped": 3}
+    assert all(f"{name}, line {n}:" in result.stderr for n in (6, 7, 8))
+    assert {triple("a%20b p %22c%22#5%25%23"), triple('a%7Cb p "<x y>"')} < stored()
+    assert f"{name}, line 6" in cli("load", "other", dump, "--strict", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("dump.nt.gz", gzip.compress(GOOD.encode() * 9000)[:-40], "cut short"),
+        ("dump.ttl.gz", gzip.compress(b"@prefix : <a:> . :a :b :c .\n" * 90000)[:-40], "cut short"),
+        ("dump.nt", GOOD.encode() + b"not rdf\n" * 9, "format is probably wrong"),
+        ("dump.ttl", b"@prefix : <a:> .\n:a :b :c ;\n :d .", "line 3"),
+        ("dump.nt", GOOD.encode() + b"x" * (2 * LONGEST_LINE), "line 6: the line is longer"),
+        ("dump.ttl", b'@prefix : <a:> . :a :b "' + b"x" * (2 * LONGEST_LINE), "longer than"),
+        ("dump.nt", GOOD.encode("utf-16"), "not UTF-8"),
+        ("dump.tsv", b"Ada\tborn\tLondon\n", "--base"),
+    ],
+    ids=range(8),
+)
+def test_a_failed_load_leaves_things_as_they_were(file, name, content, cause):
+    dumps = [file("first.nt", GOOD), file(name, content)]
+    with pytest.raises(kgpop.InputError, match=cause):
+        kgpop.load("store", dumps)
+    assert not Path("store").exists()
+    kgpop.load("store", file("old.ttl", ":old :p :o ."))
+    with pytest.raises(kgpop.InputError, match=name):
+        kgpop.load("store", dumps)
+    assert stored() == {triple("old p o")}
+
+
+def test_blank_nodes_hold_within_a_file_and_not_across_files(file):
+    text = f"_:b <{EX}p> <{EX}o> .\n" + GOOD * 1000 + f"_:b <{EX}q> <{EX}o> .\n"
+    kgpop.load("store", [file("one.nt", text), file("two.nt", text)])
+    assert len({subject for subject, _, _ in stored() if subject[0] == "_"}) == 2
+
+
+def test_standard_input_and_a_named_graph():
+    subprocess.run(
+        [sys.executable, "-m", "kgpop", "load", "store", "-", "--graph", "urn:g"],
+        input=gzip.compress(GOOD.encode()),
+        check=True,
+    )
+    with pytest.raises(kgpop.InputError, match="choose one of <urn:g> with --graph"):
+        kgpop.mine("store")
+    assert kgpop.mine(kgpop.Connection("store", graph="urn:g")).summary["triples"] == 5
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "/m/01\t/people/person/spouse\t/m/02\n/m/01\t/people/person/spouse\t/m/03\n",
+        "/m/01\t/m/02\t/people/person/spouse\n/m/01\t/m/03\t/people/person/spouse\n",
+        "www.freebase.com/m/01\twww.freebase.com/people/person/spouse\twww.freebase.com/m/02 www.freebase.com/m/03\n",
+        "@prefix ns: <http://rdf.freebase.com/ns/>.\nns:m.01\tns:people.person.spouse\tns:m.02.\nns:m.$1 broken\nns:m.01\tns:people.person.spouse\tns:m.03.\n",
+    ],
+)
+def test_freebase(file, dump):
+    kgpop.load("store", file("dump.txt", dump), format="freebase")
+    assert stored() == {
+        tuple(f"<http://rdf.freebase.com/ns/{name}>" for name in ("m.01", "people.person.spouse", spouse))
+        for spouse in ("m.02", "m.03")
+    }
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "Entity,AttributeName,Attribute\n法国,首都,巴黎\n巴黎,别名,花都\n巴黎,面积,\n",
+        'title,detail,baseInfoKeyList,baseInfoValueList\n法国,"两\n行",首都：,巴黎\n巴黎,,别名：##面积：,花都##\n',
+        f'<{RESOURCE}法国> <{PROPERTY}首都> "\\u5df4\\u9ece"@zh .\n<{RESOURCE}巴黎> <{PROPERTY}别名> "花都"@zh .\n',
+    ],
+)
+def test_hudong_values_that_name_an_article_become_it(file, dump):
+    assert kgpop.load("store", file("dump.txt", dump), format="hudong").loaded == 2
+    paris = f"<{RESOURCE}巴黎>"
+    assert stored() == {
+        (f"<{RESOURCE}法国>", f"<{PROPERTY}首都>", paris),
+        (paris, f"<{PROPERTY}别名>", '"花都"@zh'),
+    }
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        f'Big Ben\tin\t{EX}London\nBig Ben\tname\t"Ben"@en\n',
+        'Export\n\nTail;Head;Relation\r\nLondon;Big Ben;in\r\n;;\r\n"""Ben""@en"; Big Ben ;name\r\n',
+    ],
+)
+def test_plain_tables(file, dump):
+    assert kgpop.load("store", file("dump.txt", dump), base=EX).skipped == 0
+    assert stored() == {triple("Big_Ben in London"), triple('Big_Ben name "Ben"@en')}
