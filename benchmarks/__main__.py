@@ -23,9 +23,7 @@ SECTIONS = {
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option(
-    "--work",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Keep the stores and generated inputs here.",
+    "--work", type=click.Path(file_okay=False, path_type=Path), help="Keep the stores and generated inputs here."
 )
 def main(data: Path, sections: tuple[str, ...], work: Path | None) -> None:
     """Print the named sections, or all, as Markdown tables. DATA holds the tasks."""
@@ -40,9 +38,7 @@ def main(data: Path, sections: tuple[str, ...], work: Path | None) -> None:
                 for row in rows
             ]
             click.echo(f"## {name}\n\n{SECTIONS[name].__doc__}\n")
-            click.echo(
-                "".join(f"| {' | '.join(line)} |\n" for line in (columns, ["---"] * len(columns), *cells))
-            )
+            click.echo("".join(f"| {' | '.join(line)} |\n" for line in (columns, ["---"] * len(columns), *cells)))
 
 
 main()

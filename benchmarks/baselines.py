@@ -27,9 +27,13 @@ print(json.dumps([*getattr(pairwise, argv[1])(model, float(argv[2])), time.perf_
 """
 _SHEXER = """
 from shexer.shaper import Shaper
-Shaper(graph_file_input=argv[0], all_classes_mode=True, inverse_paths=True).shex_graph(string_output=True, output_format="Shacl")
+shaper = Shaper(graph_file_input=argv[0], all_classes_mode=True)
+shaper.shex_graph(string_output=True, output_format="Shacl")
 """
-_PYSHACL = "import pyshacl; print(pyshacl.validate(argv[0], shacl_graph=argv[1], data_graph_format='nt')[2].count('Focus Node:'))"
+_PYSHACL = """
+import pyshacl
+print(pyshacl.validate(argv[0], shacl_graph=argv[1], data_graph_format="nt")[2].count("Focus Node:"))
+"""
 _RUDOF = """
 import pyrudof
 rudof = pyrudof.Rudof(pyrudof.RudofConfig())
@@ -45,13 +49,9 @@ def solving(inputs: Inputs) -> Rows:
     for name in TASKS:
         task = inputs.task(name)
         ours = command_line("populate", task.store, task.candidates, "--preset=paper", "--json")
-        weights = kgpop.populate(task.store, task.candidates, preset="paper").decisions.filter(
-            pl.col("weight") > 0
-        )
+        weights = kgpop.populate(task.store, task.candidates, preset="paper").decisions.filter(pl.col("weight") > 0)
         graph = read_ntriples(inputs.data / name / "kb.nt.gz").rows()
-        model = pairwise.relation_model(
-            graph, dict(zip(weights.select(TRIPLE).rows(), weights["weight"], strict=True))
-        )
+        model = pairwise.relation_model(graph, dict(zip(weights.select(TRIPLE).rows(), weights["weight"], strict=True)))
         (inputs.work / "model.pickle").write_bytes(pickle.dumps(model))
         row = {
             "task": name,
@@ -60,9 +60,7 @@ def solving(inputs: Inputs) -> Rows:
             "kgpop": f"{ours.json['seconds']['solve']:.2f} s",
         }
         for title, solver in (("CBC", "on_cbc"), ("HiGHS", "on_highs"), ("CP-SAT", "on_cp_sat")):
-            run = python(
-                _PAIRWISE, inputs.work / "model.pickle", solver, BASELINE_SECONDS, limit=BASELINE_SECONDS + 10
-            )
+            run = python(_PAIRWISE, inputs.work / "model.pickle", solver, BASELINE_SECONDS, limit=BASELINE_SECONDS + 10)
             objective, proven, seconds = run.json if run.output else (None, False, 0)
             row[f"pairwise, {title}"] = (
                 f"{seconds:.2f} s ({objective:.3f})" if proven else f"unproven at {BASELINE_SECONDS} s"
@@ -79,10 +77,7 @@ def mining(inputs: Inputs) -> Rows:
     pairs = list(combinations(product(relations, ("?e {} ?x{}", "?x{1} {0} ?e")), 2))
     start = time.perf_counter()
     for pair in random.Random(0).sample(pairs, 1000):
-        sets = (
-            f"{{ SELECT DISTINCT ?e {{ {pattern.format(name, n)} }} }}"
-            for n, (name, pattern) in enumerate(pair)
-        )
+        sets = (f"{{ SELECT DISTINCT ?e {{ {pattern.format(name, n)} }} }}" for n, (name, pattern) in enumerate(pair))
         list(store.query(f"SELECT (COUNT(*) AS ?n) {{ {' '.join(sets)} }}"))
     yield {
         "tool": f"a query for each of {len(pairs):,} pairs",
@@ -114,9 +109,7 @@ def loading(inputs: Inputs) -> Rows:
                 copied[::10_000] = [line[:50] + b"\n" for line in copied[::10_000]]
             dump.write_bytes(b"".join(copied))
             shutil.rmtree(store, ignore_errors=True)
-            row[title] = (
-                python(_BULK_LOAD, store, dump) if title == "bulk_load" else command_line("load", store, dump)
-            )
+            row[title] = python(_BULK_LOAD, store, dump) if title == "bulk_load" else command_line("load", store, dump)
         yield row
 
 

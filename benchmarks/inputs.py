@@ -27,9 +27,7 @@ def read_ntriples(path: Path) -> pl.DataFrame:
 
 def write_candidates(path: Path, rows: pl.DataFrame) -> Path:
     template = "<< {} {} {} >> kgp:confidence {} ; prov:wasDerivedFrom {} .\n"
-    lines = rows.select(
-        pl.format(template, *TRIPLE, pl.col("confidence").round(4), "source").str.join("")
-    ).item()
+    lines = rows.select(pl.format(template, *TRIPLE, pl.col("confidence").round(4), "source").str.join("")).item()
     path.write_text(f"@prefix kgp: <{KGP.base}> .\n@prefix prov: <{PROV.base}> .\n{lines}", "utf-8")
     return path
 
@@ -115,7 +113,6 @@ class Inputs:
         rows = pl.concat(facts(relation, 1) for relation in random.integers(relations, size=100))
         sources = [f"<urn:sentence:{n}>" for n in range(100)]
         write_candidates(
-            task.candidates,
-            rows.with_columns(confidence=random.uniform(0.5, 1, 100), source=pl.Series(sources)),
+            task.candidates, rows.with_columns(confidence=random.uniform(0.5, 1, 100), source=pl.Series(sources))
         )
         return task

@@ -33,9 +33,7 @@ def measure(*command: object, limit: float = 900) -> Measured:
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
-                )
+                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
             seconds = time.perf_counter() - start
             if seconds > limit:
                 process.kill()

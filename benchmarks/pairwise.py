@@ -48,9 +48,7 @@ def relation_model(
         for side, entity in enumerate((subject, value)):
             if (relation, side) in roles and not entity.startswith('"'):
                 holders[entity][relation, side].append(variable)
-    unique = {
-        role for role, counts in roles.items() if list(counts.values()).count(1) / sum(counts.values()) > 0.8
-    }
+    unique = {role for role, counts in roles.items() if list(counts.values()).count(1) / sum(counts.values()) > 0.8}
     scores: dict[tuple[Role, Role], float] = {}
     hard = set()
     for held in holders.values():
@@ -58,9 +56,7 @@ def relation_model(
         for a, b in combinations(sorted(held), 2):
             if (a, b) not in scores:
                 shared = len(roles[a].keys() & roles[b].keys())
-                scores[a, b] = (
-                    math.log((shared / len(roles[a]) + shared / len(roles[b])) / 2) if shared else -math.inf
-                )
+                scores[a, b] = math.log((shared / len(roles[a]) + shared / len(roles[b])) / 2) if shared else -math.inf
             if scores[a, b] < threshold and alpha != 0:
                 for x, y in product(held[a], held[b]):
                     if alpha is None or scores[a, b] == -math.inf:
@@ -85,9 +81,7 @@ def joint_model(
         model.rows.append((list(linked[mention].values()), [], 1))
     for ends, scores in pairs.items():
         scores = {"NA": max(1 - sum(scores.values()), 0), **scores}
-        chosen = {
-            name: model.variable(scores[name]) for name in sorted(scores, key=lambda name: -scores[name])[:3]
-        }
+        chosen = {name: model.variable(scores[name]) for name in sorted(scores, key=lambda name: -scores[name])[:3]}
         model.rows.append((list(chosen.values()), [], 1))
         chosen.pop("NA", None)
         for (relation, variable), (side, mention) in product(chosen.items(), enumerate(ends)):
@@ -113,9 +107,7 @@ def on_cbc(model: Model, seconds: float = 60) -> tuple[float | None, bool]:
     solver.verbose, solver.max_mip_gap = 0, 1e-7
     x = [solver.add_var(obj=weight, var_type=mip.BINARY) for weight in model.weights]
     for plus, minus, bound in model.rows:
-        solver.add_constr(
-            mip.LinExpr([x[n] for n in plus + minus], [1] * len(plus) + [-1] * len(minus), -bound, "<")
-        )
+        solver.add_constr(mip.LinExpr([x[n] for n in plus + minus], [1] * len(plus) + [-1] * len(minus), -bound, "<"))
     status = solver.optimize(max_seconds=seconds)
     return solver.objective_value, status == mip.OptimizationStatus.OPTIMAL
 
@@ -138,9 +130,7 @@ def on_highs(model: Model, seconds: float = 60) -> tuple[float | None, bool]:
     matrix = csr_array((signs, (rows, columns)), shape=(len(model.rows), len(model.weights)))
     constraint = LinearConstraint(matrix, ub=[bound for _, _, bound in model.rows])
     options = {"time_limit": seconds, "mip_rel_gap": 1e-7}
-    result = milp(
-        -np.array(model.weights), constraints=constraint, integrality=1, bounds=(0, 1), options=options
-    )
+    result = milp(-np.array(model.weights), constraints=constraint, integrality=1, bounds=(0, 1), options=options)
     return None if result.fun is None else -result.fun, result.status == 0
 
 
@@ -151,9 +141,7 @@ def on_cp_sat(model: Model, seconds: float = 60) -> tuple[float | None, bool]:
     x = [program.new_bool_var("") for _ in model.weights]
     for plus, minus, bound in model.rows:
         program.add(sum(x[n] for n in plus) - sum(x[n] for n in minus) <= bound)
-    program.maximize(
-        cp_model.LinearExpr.weighted_sum(x, [round(weight * 10_000) for weight in model.weights])
-    )
+    program.maximize(cp_model.LinearExpr.weighted_sum(x, [round(weight * 10_000) for weight in model.weights]))
     solver.parameters.max_time_in_seconds = seconds
     status = solver.solve(program)
     return solver.objective_value / 10_000 if status != cp_model.UNKNOWN else None, status == cp_model.OPTIMAL

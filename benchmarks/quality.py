@@ -34,9 +34,7 @@ def quality(inputs: Inputs) -> Rows:
         "paper": {"preset": "paper"},
     }
     methods["paper, soft"] = {"preset": kgpop.Paper(style="soft")}
-    methods |= {
-        f"baseline {name}": {"preset": kgpop.Paper(baseline=name)} for name in ("none", "mintz", "greedy")
-    }
+    methods |= {f"baseline {name}": {"preset": kgpop.Paper(baseline=name)} for name in ("none", "mintz", "greedy")}
     methods |= {f"paper, only {kind}": {"preset": kgpop.Paper(clues=[kind])} for kind in CLUE_KINDS}
     for name in TASKS:
         task = inputs.task(name)
@@ -51,15 +49,9 @@ def trust(inputs: Inputs) -> Rows:
     for name in TASKS:
         task, gold = inputs.task(name), read_ntriples(inputs.data / name / "gold.nt.gz")
         # All gold facts at once, so that clashes among them count too.
-        offered = kgpop.populate(
-            task.store, [(*row, 0.5) for row in gold.rows()], dry_run=True, min_confidence=0
-        )
-        new = kgpop.populate(task.store, task.candidates, dry_run=True).decisions.filter(
-            pl.col("decision") != "known"
-        )
-        new = new.join(gold.with_columns(right=1), on=TRIPLE, how="left").with_columns(
-            pl.col("right").fill_null(0)
-        )
+        offered = kgpop.populate(task.store, [(*row, 0.5) for row in gold.rows()], dry_run=True, min_confidence=0)
+        new = kgpop.populate(task.store, task.candidates, dry_run=True).decisions.filter(pl.col("decision") != "known")
+        new = new.join(gold.with_columns(right=1), on=TRIPLE, how="left").with_columns(pl.col("right").fill_null(0))
         fifths = new.group_by((pl.col("confidence") * 5).floor().clip(0, 4).alias("fifth")).agg(
             pl.len(), error=(pl.col("right") - pl.col("confidence")).mean()
         )
@@ -96,10 +88,7 @@ def changed_data(inputs: Inputs) -> Rows:
             "graph thinned to a tenth": (share(graph, 0.1), task.candidates),
             "no known candidates": (graph.join(stated, on=TRIPLE, how="anti"), task.candidates),
             "nearly all known": (pl.concat([graph, share(gold, 0.9)]), task.candidates),
-            "all scores 1.0": (
-                graph,
-                write_candidates(inputs.work / "ones.ttl", rows.with_columns(confidence=1.0)),
-            ),
+            "all scores 1.0": (graph, write_candidates(inputs.work / "ones.ttl", rows.with_columns(confidence=1.0))),
         }
         for case, (triples, candidates) in cases.items():
             store = ox.Store()
@@ -118,11 +107,7 @@ def changed_data(inputs: Inputs) -> Rows:
 
 def mentions(inputs: Inputs) -> Rows:
     """Joint linking, on the task's mentions and on those that `extract` finds."""
-    folder, store, found = (
-        inputs.data / "dbpedia",
-        inputs.task("dbpedia").store,
-        inputs.work / "extracted.ttl",
-    )
+    folder, store, found = (inputs.data / "dbpedia", inputs.task("dbpedia").store, inputs.work / "extracted.ttl")
     methods = {
         "default": [],
         "default, no threshold": ["--min-confidence", 0],
@@ -140,9 +125,7 @@ def mentions(inputs: Inputs) -> Rows:
     ):
         for method, options in chosen.items():
             decisions = inputs.work / "decisions.jsonl"
-            run = command_line(
-                "populate", store, candidates, "--dry-run", "--json", "--decisions", decisions, *options
-            )
+            run = command_line("populate", store, candidates, "--dry-run", "--json", "--decisions", decisions, *options)
             (scores,) = kgpop.evaluate(decisions, folder / "gold.nt.gz").scores
             gap = f"{run.json['bound'] / run.json['objective'] - 1:.3%}"
             yield {

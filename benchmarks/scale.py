@@ -1,5 +1,6 @@
 """Large inputs, and every interface."""
 
+import json
 import os
 import random
 import shutil
@@ -21,6 +22,11 @@ from tests import servers
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 _API = "import kgpop; kgpop.populate(argv[0], argv[1])"
+_ANNOUNCED_WRITE = """
+import json, sys, kgpop
+graph, candidates, shapes = kgpop.Connection(**json.loads(sys.argv[1])), *sys.argv[2:]
+kgpop.populate(graph, candidates, shapes=shapes, progress=lambda step, *_: step == "write" and print(flush=True))
+"""
 _PLUGIN = """
 import rdflib
 from kgpop.loaders.candidates import read_candidates
@@ -47,9 +53,7 @@ def many_candidates(inputs: Inputs) -> Rows:
             "candidates": default.json["candidates"],
             "default": default,
             "written": default.json["written"],
-            "its steps, s": " ".join(
-                f"{step} {seconds:.0f}" for step, seconds in default.json["seconds"].items()
-            ),
+            "its steps, s": " ".join(f"{step} {seconds:.0f}" for step, seconds in default.json["seconds"].items()),
             "paper": paper,
             "its gap": f"{paper.json['bound'] / paper.json['objective'] - 1:.4%}",
         }
@@ -73,10 +77,7 @@ def _backends(inputs: Inputs) -> Iterator[dict[str, kgpop.Connection]]:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(store, folder / "oxigraph")
     os.environ |= {"KGPOP_USER": "dba", "KGPOP_PASSWORD": "dba"}
-    with (
-        servers.oxigraph("--location", folder / "oxigraph") as oxigraph,
-        servers.virtuoso(folder, 10_000) as virtuoso,
-    ):
+    with servers.oxigraph("--location", folder / "oxigraph") as oxigraph, servers.virtuoso(folder, 10_000) as virtuoso:
         shutil.copy(inputs.dump("dbpedia"), folder / "kb.nt")
         address = (folder / "virtuoso.ini").read_text().split("ServerPort = ")[1].split()[0]
         load = "exec=DB.DBA.TTLP_MT(file_to_string_output('kb.nt'), '', 'urn:kb', 255); checkpoint;"
@@ -151,7 +152,7 @@ def killed_writes(inputs: Inputs) -> Rows:
         pl.DataFrame(new).write_ndjson(candidates)
         kgpop.mine(backends["store"], relations=relations).save(inputs.work / "few.ttl")
         for name, graph in backends.items():
-            code = f"import kgpop; kgpop.populate(kgpop.Connection(**{vars(graph)}), {str(candidates)!r}, shapes={str(inputs.work / 'few.ttl')!r}, progress=lambda step, *_: step == 'write' and print(flush=True))"
+            arguments = json.dumps(vars(graph)), candidates, inputs.work / "few.ttl"
             before, whole = (
                 _contents(graph, relations),
                 kgpop.populate(graph, candidates, shapes=inputs.work / "few.ttl"),
@@ -159,7 +160,9 @@ def killed_writes(inputs: Inputs) -> Rows:
             after, interrupted, lost, different = _contents(graph, relations), 0, 0, 0
             for _ in range(20):
                 kgpop.undo(graph, whole.run)
-                with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+                with subprocess.Popen(
+                    [sys.executable, "-c", _ANNOUNCED_WRITE, *arguments], stdout=subprocess.PIPE
+                ) as process:
                     process.stdout.readline()
                     time.sleep(rng.uniform(0, whole.seconds["write"]))
                     process.kill()

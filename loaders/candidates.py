@@ -16,15 +16,11 @@ CandidateInput = str | PathLike[str] | Iterable[Any]
 """A file, several files, or records: (subject, predicate, object, confidence, source) tuples or mappings."""
 
 
-def read_candidates(
-    candidates: CandidateInput, format: str | None, default_confidence: float | None
-) -> pl.DataFrame:
+def read_candidates(candidates: CandidateInput, format: str | None, default_confidence: float | None) -> pl.DataFrame:
     items = [candidates] if isinstance(candidates, str | PathLike) else list(candidates)
     paths = dict.fromkeys(item for item in items if isinstance(item, str | PathLike))
     records = [(n, item) for n, item in enumerate(items, 1) if not isinstance(item, str | PathLike)]
-    parts = [
-        checked(from_cells(from_records(records, "candidate"), "candidate"), "candidate", default_confidence)
-    ]
+    parts = [checked(from_cells(from_records(records, "candidate"), "candidate"), "candidate", default_confidence)]
     for n, path in enumerate(paths):
         with open_source(path) as source:
             rows = find_reader(CANDIDATE_READERS, source, format)(source, format)

@@ -36,9 +36,7 @@ def _read(path: str | PathLike[str], fields: Columns) -> tuple[pl.DataFrame, str
     for field in fields:
         if field not in table.columns and len(table):
             raise source.error(f"there is no {field} column")
-    table = table.with_columns(
-        **{field: pl.lit(None, pl.String) for field in fields if field not in table.columns}
-    )
+    table = table.with_columns(**{field: pl.lit(None, pl.String) for field in fields if field not in table.columns})
     return table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1")), f"{source.name}, line"
 
 
@@ -61,15 +59,8 @@ def read_labels(labels: str | PathLike[str] | Iterable[Any]) -> pl.DataFrame:
     else:
         table, where = from_records(enumerate(labels, 1), "label", {**TRIPLE_COLUMNS, **fields}), "label"
     table = from_cells(table.drop_nulls("verdict"), where)
-    right = (
-        pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
-    )
+    right = pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
     table = table.with_columns(as_stored(table["object"]), right=right)
     refuse(table, pl.col("right").is_null(), where, "the verdict {verdict} is neither right nor wrong")
-    refuse(
-        table,
-        pl.col("right").n_unique().over(TRIPLE) > 1,
-        where,
-        "the triple is labelled both right and wrong",
-    )
+    refuse(table, pl.col("right").n_unique().over(TRIPLE) > 1, where, "the triple is labelled both right and wrong")
     return table.select(*TRIPLE, "right")

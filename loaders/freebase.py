@@ -14,9 +14,7 @@ from kgpop.shapes.vocabulary import FREEBASE
 
 
 def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
-    return (
-        rdf_dump.read(source, log) if looks_like_rdf(source.head) else table_dump.convert(source, log, _quads)
-    )
+    return rdf_dump.read(source, log) if looks_like_rdf(source.head) else table_dump.convert(source, log, _quads)
 
 
 def _quads(subject: str, relation: str, values: str) -> list[ox.Quad]:
@@ -27,9 +25,7 @@ def _quads(subject: str, relation: str, values: str) -> list[ox.Quad]:
 
 @lru_cache(1 << 16)
 def _node(key: str) -> ox.NamedNode:
-    name = re.sub(r"^(https?://)?(www\.freebase\.com|rdf\.freebase\.com/ns)?/|^fb:", "", key).replace(
-        "/", "."
-    )
+    name = re.sub(r"^(https?://)?(www\.freebase\.com|rdf\.freebase\.com/ns)?/|^fb:", "", key).replace("/", ".")
     if not re.fullmatch(r"\w+\.[\w.$-]+", name):
         raise ValueError(f"{key[:80]!r} is not a Freebase id")
     return ox.NamedNode(FREEBASE.base + name)

@@ -65,9 +65,7 @@ def _attribute(title: str, key: str, value: str) -> ox.Quad:
     return ox.Quad(subject, relation, ox.Literal(value, language="zh"))
 
 
-def _crawl(
-    source: Source, log: DumpLog, separator: str, first: int, names: list[str]
-) -> Iterator[list[ox.Quad]]:
+def _crawl(source: Source, log: DumpLog, separator: str, first: int, names: list[str]) -> Iterator[list[ox.Quad]]:
     positions = match_columns(names, _CRAWL).values()
     for number, row in records(source, islice(source.lines(), first, None), separator, first):
         if not "".join(row).strip():

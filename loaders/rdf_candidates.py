@@ -6,7 +6,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgpop.loaders.rdf import naming_errors, syntax_of
-from kgpop.loaders.statements import CONFIDENCE_NAMES, refuse
+from kgpop.loaders.statements import CONFIDENCE_NAMES, check_terms, refuse
 from kgpop.loaders.streams import Source
 from kgpop.shapes.terms import TRIPLE, chunks, frame, local_name, triples_of
 from kgpop.shapes.vocabulary import ITSRDF, KGP, PROV, RDF
@@ -28,9 +28,7 @@ def read(source: Source, format: str | None) -> pl.DataFrame:
         )
 
     scores = annotation("confidence", _confidence_properties(source, about, reified))
-    scores = scores.with_columns(
-        pl.col("confidence").str.split('"').list.get(1, null_on_oob=True).fill_null(pl.col("confidence"))
-    )
+    scores = scores.with_columns(pl.col("confidence").str.extract('^"([^"]*)').fill_null(pl.col("confidence")))
     statements = reified.join(scores, on="reifier", how="left", maintain_order="left").join(
         annotation("source", list(_SOURCES)), on="reifier", how="left", maintain_order="left"
     )
@@ -39,7 +37,10 @@ def read(source: Source, format: str | None) -> pl.DataFrame:
     if len(plain):
         plain = plain.join(reified, on=TRIPLE, how="anti")
         plain = plain.join(statements, left_on="subject", right_on="source", how="anti")
-    return pl.concat([_rejoined(statements).drop("reifier"), plain], how="diagonal")
+    rows = pl.concat([_rejoined(statements).drop("reifier"), plain], how="diagonal")
+    # Checking each distinct term once is faster than letting the parser check every occurrence.
+    check_terms(rows, (*TRIPLE, "source"), where)
+    return rows
 
 
 def _triples(source: Source, format: str | None) -> pl.DataFrame:
@@ -50,13 +51,11 @@ def _triples(source: Source, format: str | None) -> pl.DataFrame:
     def columns(chunk: bytes) -> pl.DataFrame:
         triples = triples_of(chunk)
         return (
-            triples.with_columns(pl.col("object").str.extract(_WITHOUT_GRAPH))
-            if syntax.supports_datasets
-            else triples
+            triples.with_columns(pl.col("object").str.extract(_WITHOUT_GRAPH)) if syntax.supports_datasets else triples
         )
 
     with naming_errors(source), ThreadPoolExecutor(1) as splitter:
-        parts = list(splitter.map(columns, chunks(ox.parse(source.stream, syntax))))
+        parts = list(splitter.map(columns, chunks(ox.parse(source.stream, syntax, lenient=True))))
     return pl.concat([frame([]), *parts])
 
 
@@ -65,16 +64,13 @@ def _reified(triples: pl.DataFrame, where: str) -> pl.DataFrame:
     reifies = triples.filter(pl.col("predicate") == RDF.reifies)
     refuse(reifies, ~pl.col("object").str.starts_with("<<("), where, "rdf:reifies needs a triple term")
     inner = pl.col("object").str.strip_prefix("<<( ").str.strip_suffix(" )>>").str.splitn(" ", 3)
-    modern = reifies.select(
-        pl.col("subject").alias("reifier"), inner.struct.rename_fields(TRIPLE).struct.unnest()
-    )
+    modern = reifies.select(pl.col("subject").alias("reifier"), inner.struct.rename_fields(TRIPLE).struct.unnest())
     parts = triples.filter(pl.col("predicate").is_in(list(_CLASSIC.values()))).unique(maintain_order=True)
     counts = pl.len().over("subject"), pl.col("predicate").n_unique().over("subject")
     cause = "a statement needs one each of rdf:subject, rdf:predicate and rdf:object"
     refuse(parts, (counts[0] != 3) | (counts[1] != 3), where, cause)
     classic = parts.group_by(reifier="subject", maintain_order=True).agg(
-        pl.col("object").filter(pl.col("predicate") == link).first().alias(name)
-        for name, link in _CLASSIC.items()
+        pl.col("object").filter(pl.col("predicate") == link).first().alias(name) for name, link in _CLASSIC.items()
     )
     return pl.concat([modern, classic])
 

@@ -15,9 +15,7 @@ from kgpop.shapes.vocabulary import FREEBASE
 
 _PREFIX = re.compile(rb"^@prefix\s+\S*:\s*<[^>\s]*>\s*\.", re.MULTILINE)
 _ONE_TRIPLE = re.compile(rb"(<[^<]|_:).*\.\s*")
-_MORE_THAN_LINES = re.compile(
-    rb'^\s*(@|(?i:prefix|base)\s)|[>"\]\w]\s*[;,]\s*$|^[^"]*("""|\[\s*$)', re.MULTILINE
-)
+_MORE_THAN_LINES = re.compile(rb'^\s*(@|(?i:prefix|base)\s)|[>"\]\w]\s*[;,]\s*$|^[^"]*("""|\[\s*$)', re.MULTILINE)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<([^<>]*+)>')
 _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|(["\\]))')
 

@@ -14,17 +14,7 @@ import pyoxigraph as ox
 
 from kgpop.errors import InputError
 from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, match_columns
-from kgpop.shapes.terms import (
-    ABSOLUTE_IRI,
-    LITERAL,
-    NAME,
-    TRIPLE,
-    as_stored,
-    escape_iri,
-    literal,
-    nodes,
-    respell,
-)
+from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, as_stored, escape_iri, literal, nodes, respell
 from kgpop.shapes.vocabulary import KGP, RDF
 
 CONFIDENCE_NAMES = ("confidence", "score", "probability", "prob", "conf", "confidencescore", "certainty")
@@ -33,6 +23,10 @@ COLUMNS: Columns = {
     "confidence": CONFIDENCE_NAMES,
     "source": ("source", "sourceid", "sentenceid", "sentid", "sentence", "provenance", "docid", "document"),
 }
+# Names, and the usual IRIs and blank nodes need no closer look.
+_SURELY_VALID = (
+    r"^(\?|_:[0-9a-z]+$|<(https?://[a-z0-9.-]+/|urn:)([A-Za-z0-9_.~:/(),'!$&*+;=@\xa0-\x{d7ff}-]|%[0-9A-F]{2})*>$)"
+)
 IS_MENTION_TYPE = (pl.col("predicate") == RDF.type) & (pl.col("object") == KGP.Mention)
 
 
@@ -47,11 +41,11 @@ def from_cells(table: pl.DataFrame, where: str) -> pl.DataFrame:
         return pl.when(spelled).then(cell).otherwise(NAME + cell).alias(field)
 
     table = table.with_columns(map(term, TRIPLE))
-    for field in TRIPLE:
-        _check_terms(table, field, where)
+    check_terms(table, TRIPLE, where)
     table = table.with_columns(respell(table["object"]))
     if "source" in table.columns:
         sources = table["source"].drop_nulls().unique()
+        sources = sources.filter(~(sources.str.starts_with("<") & sources.str.contains(_SURELY_VALID)))
         table = table.with_columns(
             pl.col("source").replace(sources, pl.Series(map(_source_term, sources), dtype=pl.String))
         )
@@ -68,13 +62,18 @@ def _source_term(text: str) -> str:
     return literal(text)
 
 
-def _check_terms(table: pl.DataFrame, field: str, where: str) -> None:
+def check_terms(rows: pl.DataFrame, fields: Iterable[str], where: str) -> None:
     """Terms go into queries as they are spelled, so each must be exactly one valid term."""
-    for term in table[field].filter(~table[field].str.starts_with(NAME)).unique(maintain_order=True):
-        try:
-            ox.NamedNode(term[1:-1]) if term.startswith("<") else list(nodes([term], lenient=False))
-        except (ValueError, SyntaxError, MemoryError):
-            refuse(table, pl.col(field) == term, where, f"the {field} is not a valid RDF term")
+    for field in fields:
+        terms = rows[field].drop_nulls().unique()
+        for term in terms.filter(~terms.str.contains(_SURELY_VALID)).sort():
+            try:
+                if term.startswith("<"):
+                    ox.NamedNode(term[1:-1] if term.endswith(">") else term)
+                else:
+                    (_,) = nodes([term], lenient=False)
+            except (ValueError, SyntaxError, MemoryError):
+                refuse(rows, pl.col(field) == term, where, f"the {field} is not a valid RDF term or IRI")
 
 
 def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Columns = COLUMNS) -> pl.DataFrame:
@@ -88,9 +87,7 @@ def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Column
                 found = match_columns([str(key) for key in keys], columns)
                 layouts[keys] = [keys[found[field]] if field in found else None for field in columns]
             rows.append([record.get(key) for key in layouts[keys]])
-        elif (
-            isinstance(record, Sequence) and not isinstance(record, str) and 3 <= len(record) <= len(columns)
-        ):
+        elif isinstance(record, Sequence) and not isinstance(record, str) and 3 <= len(record) <= len(columns):
             rows.append([*record, *[None] * (len(columns) - len(record))])
         else:
             raise InputError(f"{where} {number}: expected a subject, a predicate and an object")
@@ -105,9 +102,7 @@ def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Column
     try:
         table = pl.DataFrame(cells, dict.fromkeys(columns, pl.String))
     except (UnicodeError, TypeError):
-        raise InputError(
-            f"{where.rpartition(',')[0] or where}: a string holds half of a surrogate pair"
-        ) from None
+        raise InputError(f"{where.rpartition(',')[0] or where}: a string holds half of a surrogate pair") from None
     return table.select(pl.all().str.strip_chars().replace("", None), line=pl.Series(numbers, dtype=pl.Int64))
 
 
@@ -134,24 +129,15 @@ def checked(rows: pl.DataFrame, where: str, default_confidence: float | None) ->
     number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
     rows = rows.with_columns(score=number.round(12), scored=text.is_not_null())
     in_range = pl.col("score").is_between(0, 1).fill_null(False)
-    refuse(
-        rows, pl.col("scored") & ~in_range, where, "the confidence {confidence} is not a number from 0 to 1"
-    )
+    refuse(rows, pl.col("scored") & ~in_range, where, "the confidence {confidence} is not a number from 0 to 1")
     if default_confidence is None:
         cause = "there is no confidence; add one, or give --default-confidence"
         refuse(rows, ~pl.col("scored") & ~IS_MENTION_TYPE, where, cause)
     refuse(rows, pl.col("subject").str.starts_with('"'), where, "a literal cannot be a subject")
     refuse(rows, pl.col("predicate").str.contains('^["_]'), where, "the predicate must be an IRI")
-    refuse(
-        rows,
-        pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")),
-        where,
-        "a candidate cannot hold a triple",
-    )
+    refuse(rows, pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")), where, "a candidate cannot hold a triple")
     confidence = pl.col("score").fill_null(default_confidence or 0.0)
-    return rows.select(
-        "subject", "predicate", as_stored(rows["object"]), "source", "scored", confidence=confidence
-    )
+    return rows.select("subject", "predicate", as_stored(rows["object"]), "source", "scored", confidence=confidence)
 
 
 def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
@@ -163,6 +149,4 @@ def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
 def _fail(row: dict[str, Any], where: str, cause: str) -> NoReturn:
     place = f"{where} {row['line']}" if row.get("line") else where.rpartition(",")[0]
     triple = " ".join((row[field] or "").removeprefix(NAME)[:200] for field in TRIPLE).strip()
-    raise InputError(
-        f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}"
-    )
+    raise InputError(f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}")

@@ -37,7 +37,7 @@ class Source:
     """An open input. `stream` gives its bytes, decompressed and without a byte-order mark."""
 
     name: str
-    stream: io.BufferedReader
+    stream: IO[bytes]
     head: bytes
     """The first bytes, to recognise the format by. They are still in the stream."""
     tell: Callable[[], int]
@@ -58,9 +58,7 @@ class Source:
         while block := self.stream.read(_BLOCK):
             rest = self.stream.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:
-                raise self.error(
-                    f"the line is longer than {LONGEST_LINE >> 20} MB", line + block.count(b"\n")
-                )
+                raise self.error(f"the line is longer than {LONGEST_LINE >> 20} MB", line + block.count(b"\n"))
             yield line, (block := block + rest)
             line += block.count(b"\n")
 
@@ -102,7 +100,7 @@ def open_source(path: str | PathLike[str]) -> Iterator[Source]:
     name = "standard input" if path == "-" else str(path)
     with ExitStack() as stack:
         try:
-            raw = stack.enter_context(open(0, "rb", closefd=False) if path == "-" else open(path, "rb"))
+            raw = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))
         except OSError as error:
             raise InputError(f"{name}: {error.strerror}") from None
         magic = raw.peek(6)

@@ -35,9 +35,7 @@ def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
     return convert(source, log, quads)
 
 
-def convert(
-    source: Source, log: DumpLog, quads: Callable[[str, str, str], list[ox.Quad]]
-) -> Iterator[list[ox.Quad]]:
+def convert(source: Source, log: DumpLog, quads: Callable[[str, str, str], list[ox.Quad]]) -> Iterator[list[ox.Quad]]:
     """Turn each row of a table into quads. A row is one line, so that a stray quote costs only that."""
     separator, header_line, names = triple_header(source) or (likely_separator(source), 0, ["s", "p", "o"])
     order = list(match_columns(names, TRIPLE_COLUMNS).values())

@@ -33,11 +33,7 @@ def match_columns(names: Sequence[str], columns: Columns) -> dict[str, int]:
     keys = [re.sub(r"[\W_]+", "", name).casefold() for name in names]
     found: dict[str, int] = {}
     for field, aliases in columns.items():
-        free = [
-            keys.index(alias)
-            for alias in aliases
-            if alias in keys and keys.index(alias) not in found.values()
-        ]
+        free = [keys.index(alias) for alias in aliases if alias in keys and keys.index(alias) not in found.values()]
         if free:
             found[field] = free[0]
     return found
@@ -88,18 +84,15 @@ def read_table(source: Source, columns: Columns) -> pl.DataFrame:
             rows.append(row)
     positions = match_columns(names, columns)
     table = pl.DataFrame(
-        {field: [row[n] for row in rows] for field, n in positions.items()},
-        dict.fromkeys(positions, pl.String),
+        {field: [row[n] for row in rows] for field, n in positions.items()}, dict.fromkeys(positions, pl.String)
     )
     cells = pl.col(*positions)
-    return table.select(
-        cells.str.strip_chars().replace("", None), line=pl.Series(numbers, dtype=pl.Int64)
-    ).filter(pl.any_horizontal(cells.is_not_null()))
+    return table.select(cells.str.strip_chars().replace("", None), line=pl.Series(numbers, dtype=pl.Int64)).filter(
+        pl.any_horizontal(cells.is_not_null())
+    )
 
 
-def records(
-    source: Source, lines: Iterator[str], separator: str, offset: int
-) -> Iterator[tuple[int, list[str]]]:
+def records(source: Source, lines: Iterator[str], separator: str, offset: int) -> Iterator[tuple[int, list[str]]]:
     """The rows with their line numbers. A cell of a tab-separated file may be an N-Triples literal."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     if separator == "\t":
@@ -112,9 +105,7 @@ def records(
                 reader.line_num + offset > start
                 and sum(separator in part for part in "".join(row).splitlines()[1:]) > 1
             ):
-                raise source.error(
-                    "a quotation mark is not closed, so the next rows are inside its cell", start
-                )
+                raise source.error("a quotation mark is not closed, so the next rows are inside its cell", start)
             yield start, row
             start = offset + reader.line_num + 1
     except csv.Error as error:

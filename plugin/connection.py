@@ -73,9 +73,7 @@ class Connection:
         if path.is_dir():
             return open_store(path, writable=writable)
         if writable:
-            raise InputError(
-                f"{path} is a file, which kgpop never rewrites; give -o or --dry-run, or load it"
-            )
+            raise InputError(f"{path} is a file, which kgpop never rewrites; give -o or --dry-run, or load it")
         from kgpop.loaders.dump_files import read_dump
 
         store = ox.Store()

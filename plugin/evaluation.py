@@ -59,8 +59,7 @@ class Evaluation:
         lines = [axes.plot(*curve)[0] for curve in self.curves]
         axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
         axes.legend(
-            lines,
-            [f"{scores.name} (peak F1 {scores.peak_f1:.1%})".replace("$", r"\$") for scores in self.scores],
+            lines, [f"{scores.name} (peak F1 {scores.peak_f1:.1%})".replace("$", r"\$") for scores in self.scores]
         )
         try:
             figure.savefig(image, format=Path(path).suffix[1:] or "png", dpi=150)
@@ -83,16 +82,10 @@ def evaluate(decisions: Decisions | Iterable[Decisions], gold: FilePath) -> Eval
         raise source.error("there are no gold facts in it")
     facts = facts.with_columns(as_stored(facts["object"])).unique()
     scores, curves = [], []
-    for n, one in enumerate(
-        [decisions] if isinstance(decisions, str | PathLike | pl.DataFrame) else decisions, 1
-    ):
-        table, name = (
-            (one, f"decisions {n}") if isinstance(one, pl.DataFrame) else (read_decisions(one), str(one))
-        )
+    for n, one in enumerate([decisions] if isinstance(decisions, str | PathLike | pl.DataFrame) else decisions, 1):
+        table, name = (one, f"decisions {n}") if isinstance(one, pl.DataFrame) else (read_decisions(one), str(one))
         wanted = max(len(facts.join(table.filter(decision="known"), on=TRIPLE, how="anti")), 1)
-        ranked = table.filter(decision="accepted").sort(
-            "weight", "confidence", descending=True, maintain_order=True
-        )
+        ranked = table.filter(decision="accepted").sort("weight", "confidence", descending=True, maintain_order=True)
         ranked = ranked.join(facts.with_columns(gold=True), on=TRIPLE, how="left", maintain_order="left")
         right, count = np.append(0, ranked["gold"].is_not_null().cum_sum()), np.arange(len(ranked) + 1)
         precision, recall, f1 = right / np.maximum(count, 1), right / wanted, 2 * right / (count + wanted)

@@ -35,9 +35,7 @@ class Extraction:
     def save(self, path: FilePath) -> None:
         """As RDF-star in Turtle, which `populate` reads."""
         statement = pl.format("<< {} {} {} >> kgp:confidence {}", *TRIPLE, "confidence")
-        line = pl.concat_str(
-            statement, " ; prov:wasDerivedFrom " + pl.col("source"), pl.lit(" .\n"), ignore_nulls=True
-        )
+        line = pl.concat_str(statement, " ; prov:wasDerivedFrom " + pl.col("source"), pl.lit(" .\n"), ignore_nulls=True)
         prefixes = f"@prefix kgp: <{KGP.base}> .\n@prefix prov: <{PROV.base}> .\n"
         write_file(path, prefixes + self.statements.select(line.str.join("")).item())
 
@@ -65,16 +63,10 @@ class _Knowledge:
             entities.filter(~entities.is_in(labels["subject"].implode())),
         )
         subject, value = (positions(facts[end], entities).to_numpy() for end in ("subject", "object"))
-        neighbours = tally(
-            np.append(subject, value), np.append(value, subject), 1, (len(entities), len(entities))
-        )
+        neighbours = tally(np.append(subject, value), np.append(value, subject), 1, (len(entities), len(entities)))
         names = [*text_of(labels["object"]), *(local_name(entity).replace("_", " ") for entity in unnamed)]
-        linker = Linker(
-            positions(pl.concat([labels["subject"], unnamed]), entities).to_numpy(), names, neighbours
-        )
-        return cls(
-            entities, relations, np.stack([subject, positions(facts["predicate"], relations), value]), linker
-        )
+        linker = Linker(positions(pl.concat([labels["subject"], unnamed]), entities).to_numpy(), names, neighbours)
+        return cls(entities, relations, np.stack([subject, positions(facts["predicate"], relations), value]), linker)
 
 
 def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = silent) -> Extraction:
@@ -83,9 +75,7 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
     require_triples(opened)
     progress("link", 0, None)
     known = _Knowledge.fetch(opened)
-    spans = [
-        known.linker.spot(sentence.text) if sentence.spans is None else sentence.spans for sentence in read
-    ]
+    spans = [known.linker.spot(sentence.text) if sentence.spans is None else sentence.spans for sentence in read]
     mentions = [(n, span) for n, found in enumerate(spans) for span in found]
     if not mentions:
         raise InputError(f"{sentences}: none of the graph's labels occurs in the text")
@@ -107,9 +97,7 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
         raise InputError(f"{sentences}: too few sentences state a fact of the graph to learn relations from")
 
     pair, relation, score = found
-    names = pl.Series(
-        [f"<urn:mention:{digest(read[n].source + read[n].text, 12)}:{a}-{b}>" for n, (a, b) in mentions]
-    )
+    names = pl.Series([f"<urn:mention:{digest(read[n].source + read[n].text, 12)}:{a}-{b}>" for n, (a, b) in mentions])
     sources = pl.Series([one.source for one in read]).gather(sentence[subject[pair]])
     links = links[marked(np.append(subject[pair], value[pair]), len(mentions))[links.mention]]
     relations = [
@@ -126,9 +114,7 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
     )
     counts = len(read), len(mentions), int((label != NO_RELATION).sum()), len(pair)
     summary = dict(zip(("sentences", "mentions", "examples", "statements"), counts, strict=True))
-    return Extraction(
-        summary, statements.with_columns(pl.col("confidence").round(4)).filter(pl.col("confidence") > 0)
-    )
+    return Extraction(summary, statements.with_columns(pl.col("confidence").round(4)).filter(pl.col("confidence") > 0))
 
 
 def _pairs(sentence: Ints, entity: Ints) -> tuple[Ints, Ints]:
@@ -145,12 +131,13 @@ def _examples(facts: Ints, subject: Ints, value: Ints, sure: Mask) -> tuple[Ints
     pair, fact = matches(key[: len(subject)], key[len(subject) :])
     related = marked(pair, len(subject))
     pair, fact = pair[sure[pair]], fact[sure[pair]]
-    # A pair that the graph lacks is often a new fact, so only some of these stand for "no relation".
-    unrelated = np.flatnonzero(~related & sure)
+    # A pair that the graph lacks is often a new fact, above all where it says nothing of the subject. So only
+    # some of the others stand for "no relation".
+    unrelated = np.flatnonzero(~related & sure & np.isin(subject, facts[::2]))
     unrelated = np.random.default_rng(0).permutation(unrelated)[: _NEGATIVES_PER_EXAMPLE * len(pair)]
     return np.append(pair, unrelated), np.append(facts[1][fact], np.full(len(unrelated), NO_RELATION))
 
 
 def _fold(one: Ints, other: Ints) -> Ints:
     """The same for both orders of an entity pair."""
-    return (np.minimum(one, other) * 40_503 + np.maximum(one, other) * 65_599) % 104_729 % FOLDS
+    return np.asarray((np.minimum(one, other) * 40_503 + np.maximum(one, other) * 65_599) % 104_729 % FOLDS)

@@ -34,9 +34,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
     for path in filter(None, outputs):
         target = Path(path).resolve()
         if str(target) in taken:
-            raise InputError(
-                f"{path} is also an input or another output of this command; choose another name"
-            )
+            raise InputError(f"{path} is also an input or another output of this command; choose another name")
         if target.is_dir() or not (target.exists() or os.access(target.parent, os.W_OK)):
             raise InputError(f"{path}: cannot write a file there")
         taken.add(str(target))

@@ -58,19 +58,13 @@ def load(
             progress(f"load {log.source.name}", log.source.tell(), size)
 
         for batch in read_dump(dump, on_batch, format=format, base=base, strict=strict, on_skip=on_skip):
-            yield (
-                [ox.Quad(quad.subject, quad.predicate, quad.object, into) for quad in batch]
-                if into
-                else batch
-            )
+            yield ([ox.Quad(quad.subject, quad.predicate, quad.object, into) for quad in batch] if into else batch)
 
     def count(kind: str) -> int:
         return sum(getattr(log, kind) for log in logs.values())
 
     files = [dumps] if isinstance(dumps, str | PathLike) else list(dumps)
-    _extend(
-        connection, chain.from_iterable(chain.from_iterable(map(batches, files))), lambda: count("loaded")
-    )
+    _extend(connection, chain.from_iterable(chain.from_iterable(map(batches, files))), lambda: count("loaded"))
     return Loaded(count("loaded"), count("repaired"), count("skipped"))
 
 

@@ -110,9 +110,7 @@ def mine(
     statistics = mine_statistics(opened, largest(sizes))
     ontology = Ontology() if paper else mine_ontology(opened)
     counts = statistics.overlap.astype(bool)
-    statistics = _largest_within(
-        statistics, counts.toarray(), 2 * MOST_LISTED_COUNTS - 4 * statistics.shared_pairs.nnz
-    )
+    statistics = _largest_within(statistics, counts.toarray(), 2 * MOST_LISTED_COUNTS - 4 * statistics.shared_pairs.nnz)
     clues = derive_clues(statistics, ontology, paper, np.ones(len(statistics.sizes), dtype=bool))
     covered = frozenset(_largest_within(statistics, clues.exclusions > 0, 2 * MOST_LISTED_PAIRS).relations)
     if len(covered) < len(sizes):
@@ -121,17 +119,13 @@ def mine(
             " populate works out the others when it needs them"
         )
     listed = np.repeat([name in covered for name in statistics.relations], 2).astype(bool)
-    return Mined(
-        clues.only(np.outer(listed, listed), listed | True), Evidence(statistics, covered), ontology, notes
-    )
+    return Mined(clues.only(np.outer(listed, listed), listed | True), Evidence(statistics, covered), ontology, notes)
 
 
 def derive_clues(statistics: Statistics, ontology: Ontology, paper: Paper | None, wanted: Mask) -> Clues:
     if paper is None:
         return graded_clues(statistics, ontology, wanted)
-    clues = overlap_clues(
-        statistics, paper.conflict_threshold, paper.unique_threshold, soft=paper.style == "soft"
-    )
+    clues = overlap_clues(statistics, paper.conflict_threshold, paper.unique_threshold, soft=paper.style == "soft")
     return clues.of_kinds(paper.clues)
 
 
@@ -140,7 +134,7 @@ def _largest_within(statistics: Statistics, cells: Mask, budget: int) -> Statist
     if cells.sum() <= budget:
         return statistics
     order = np.argsort(-statistics.facts[::2], kind="stable")
-    roles = (2 * order[:, None] + [0, 1]).ravel()
+    roles = np.stack([2 * order, 2 * order + 1], axis=1).ravel()
     used = 2 * np.tril(cells[np.ix_(roles, roles)]).sum(1).cumsum()[1::2]
     return statistics.over([statistics.relations[n] for n in np.sort(order[used <= budget])])
 
@@ -150,9 +144,7 @@ def _relation_list(relations: FilePath | Iterable[str]) -> set[str]:
         return {iri(expand(name), "relations") for name in relations}
     with open_source(relations) as source:
         lines = [(number, line.strip()) for number, line in enumerate(source.lines(), 1)]
-        listed = {
-            iri(expand(line), f"{source.name}, line {n}") for n, line in lines if line and line[0] != "#"
-        }
+        listed = {iri(expand(line), f"{source.name}, line {n}") for n, line in lines if line and line[0] != "#"}
     if not listed:
         raise source.error("it lists no relation")
     return listed

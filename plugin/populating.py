@@ -71,17 +71,15 @@ def populate(
             given = Input.split(resolver.resolve(read_candidates(candidates, format, default_confidence)))
             solver.expect(len(given.statements))
             vouched = (
-                None
-                if labels is None
-                else Resolver(opened, resolver.new_entity_base).resolve(read_labels(labels))
+                None if labels is None else Resolver(opened, resolver.new_entity_base).resolve(read_labels(labels))
             )
             stated = None if shapes is None else read_shapes(shapes)
         with timed("mine"):
             context, mentions = _survey(opened, given, stated, paper, solver, timed)
         with timed("score"):
-            linking = mentions and (
-                link_as_published(context, mentions, paper) if paper else link(context, mentions)
-            )
+            linking = None
+            if mentions:
+                linking = link_as_published(context, mentions, paper) if paper else link(context, mentions)
             statements = given.linked(context.encoding, linking)
             outcome = decide(context, statements, vouched, threshold, paper, linking)
 
@@ -113,30 +111,22 @@ def _survey(
     """Learn what the graph requires of the candidates' relations, and what it says of their entities."""
     joint = not given.links.is_empty() or bool(paper and paper.baseline == "pipeline")
     if joint and paper and paper.baseline not in (None, "pipeline"):
-        raise InputError(
-            f"the baseline {paper.baseline} needs linked candidates; for mentions there is pipeline"
-        )
+        raise InputError(f"the baseline {paper.baseline} needs linked candidates; for mentions there is pipeline")
     rules = Rules.gather(graph, shapes, set(given.usable["predicate"].unique()), whole=joint or not paper)
     relations = rules.relations
     encoding = Encoding.of(given.nodes(), relations)
     mentions = given.encode(encoding) if joint else None
-    possible = (
-        mentions.triples if mentions else encoding.encode(given.linked(encoding, None).filter(IS_USABLE))
-    )
+    possible = mentions.triples if mentions else encoding.encode(given.linked(encoding, None).filter(IS_USABLE))
     surroundings = fetch_surroundings(graph, encoding, possible.distinct()[0])
     rules = rules.settled(relations, surroundings.facts, surroundings.evidence)
-    return Context(
-        graph, encoding, surroundings, rules, rules.clues(paper, joint=joint), solver, timed
-    ), mentions
+    return Context(graph, encoding, surroundings, rules, rules.clues(paper, joint=joint), solver, timed), mentions
 
 
 def _facts(graph: Graph, table: pl.DataFrame, new_labels: dict[str, str]) -> pl.DataFrame:
     """The accepted triples, after the labels of the new entities in them."""
     accepted = table.filter(decision="accepted").select(*TRIPLE, "confidence", "sources")
     used = set(pl.concat([accepted["subject"], accepted["object"]])) if new_labels else set()
-    names = frame(
-        (entity, RDFS.label, label) for entity, label in sorted(new_labels.items()) if entity in used
-    )
+    names = frame((entity, RDFS.label, label) for entity, label in sorted(new_labels.items()) if entity in used)
     names = names.filter(~held(graph, names)).join(accepted, on=TRIPLE, how="anti", maintain_order="left")
     return pl.concat([names.with_columns(confidence=1.0), accepted], how="diagonal").select(accepted.columns)
 

@@ -30,9 +30,7 @@ class GatedStore(SimpleMemory):
 
     transaction_aware = True
 
-    def __init__(
-        self, configuration: GraphInput | None = None, identifier: Node | None = None, **options: Any
-    ) -> None:
+    def __init__(self, configuration: GraphInput | None = None, identifier: Node | None = None, **options: Any) -> None:
         super().__init__()
         self.options = options
         """Keyword arguments for `kgpop.populate`."""
@@ -64,9 +62,7 @@ class GatedStore(SimpleMemory):
     def _graph(self) -> Graph:
         return self.connection.open()
 
-    def propose(
-        self, triple: Triple, confidence: float | None = None, source: Node | str | None = None
-    ) -> None:
+    def propose(self, triple: Triple, confidence: float | None = None, source: Node | str | None = None) -> None:
         """Add a candidate with its confidence and source."""
         self._candidates.append((*triple, confidence, source))
 
@@ -87,11 +83,7 @@ class GatedStore(SimpleMemory):
         self._candidates = []
 
     def _matches(self, pattern: Any) -> pl.DataFrame:
-        given = {
-            name: str(from_rdflib(node))
-            for name, node in zip(TRIPLE, pattern, strict=True)
-            if node is not None
-        }
+        given = {name: str(from_rdflib(node)) for name, node in zip(TRIPLE, pattern, strict=True) if node is not None}
         return self._graph.match(given).filter(~pl.col("subject").str.starts_with(f"<{OWN.base}"))
 
     def triples(

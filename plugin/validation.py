@@ -34,12 +34,7 @@ class Validation:
     @property
     def summary(self) -> dict[str, object]:
         others = len(self.results) - self.violations
-        return {
-            "conforms": self.conforms,
-            "violations": self.violations,
-            "warnings": others,
-            "notes": self.notes,
-        }
+        return {"conforms": self.conforms, "violations": self.violations, "warnings": others, "notes": self.notes}
 
     def save_report(self, path: FilePath) -> None:
         """As a SHACL validation report, in Turtle."""
@@ -58,6 +53,4 @@ def validate(graph: GraphInput, shapes: ShapesInput, *, progress: Progress = sil
     if len(stated.other):
         data = relation_triples(opened, Reach.of(stated.other).relations)
         results = pl.concat([results, run_pyshacl(stated.other, data)])
-    return Validation(
-        results.sort(pl.col("severity") != SH.Violation, "focus", "message", "value"), stated.notes
-    )
+    return Validation(results.sort(pl.col("severity") != SH.Violation, "focus", "message", "value"), stated.notes)

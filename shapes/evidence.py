@@ -51,14 +51,10 @@ class Evidence:
 
         def matrix(predicates: tuple[str, ...], height: int, width: int) -> csr_array:
             parts = [
-                column(predicate)
-                .join(numbers, on="subject")
-                .with_columns(row=len(predicates) * pl.col("n") + side)
+                column(predicate).join(numbers, on="subject").with_columns(row=len(predicates) * pl.col("n") + side)
                 for side, predicate in enumerate(predicates)
             ]
-            cells = (
-                pl.concat(parts).filter(pl.col("object") != "").select("row", pl.col("object").str.split(" "))
-            )
+            cells = pl.concat(parts).filter(pl.col("object") != "").select("row", pl.col("object").str.split(" "))
             cells = cells.explode("object").drop_nulls()
             key, count = cells["object"].str.split_exact(":", 1).struct.unnest().cast(pl.UInt32)
             if count.has_nulls():
@@ -83,9 +79,7 @@ class Evidence:
             entities = int(column(VOID.entities)["object"].item())
             pairs = matrix((KGP.sharedPairs,), len(named), roles)
         except (ValueError, pl.exceptions.PolarsError):
-            raise InputError(
-                f"{file}: the evidence at its end is damaged; mine again, or delete it all"
-            ) from None
+            raise InputError(f"{file}: the evidence at its end is damaged; mine again, or delete it all") from None
         covered = named.join(column(KGP.covered).filter(object="true"), on="subject", how="semi")["object"]
         statistics = Statistics(named["object"].to_list(), entities, overlap, cardinality, pairs)
         return cls(statistics, frozenset(covered))
@@ -93,7 +87,5 @@ class Evidence:
 
 def _lists(matrix: csr_array) -> list[str]:
     matrix = matrix.sorted_indices()
-    cells = [
-        f"{key}:{count}" for key, count in zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True)
-    ]
+    cells = [f"{key}:{count}" for key, count in zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True)]
     return [" ".join(cells[start:end]) for start, end in zip(matrix.indptr, matrix.indptr[1:], strict=False)]

@@ -76,13 +76,7 @@ def run_pyshacl(shapes: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
     for result in report.objects(None, sh.result):
         focus, value, severity, shape, component = (
             None if (node := report.value(result, link)) is None else spell(from_rdflib(node))
-            for link in (
-                sh.focusNode,
-                sh.value,
-                sh.resultSeverity,
-                sh.sourceShape,
-                sh.sourceConstraintComponent,
-            )
+            for link in (sh.focusNode, sh.value, sh.resultSeverity, sh.sourceShape, sh.sourceConstraintComponent)
         )
         path = report.value(result, sh.resultPath)
         message = min(map(str, report.objects(result, sh.resultMessage)), default="it breaks a shape")

@@ -71,9 +71,7 @@ def graded_clues(statistics: Statistics, ontology: Ontology, wanted: NDArray[np.
     return _clues(statistics, exclusions, *_graded_limits(statistics, ontology))
 
 
-def _graded_exclusions(
-    statistics: Statistics, ontology: Ontology, wanted: NDArray[np.bool_]
-) -> NDArray[np.int8]:
+def _graded_exclusions(statistics: Statistics, ontology: Ontology, wanted: NDArray[np.bool_]) -> NDArray[np.int8]:
     """Most roles of a sparse graph never overlap by chance, so they must also keep unlike company."""
     exclusions = np.zeros(statistics.overlap.shape, dtype=np.int8)
     roles = np.flatnonzero(statistics.sizes >= SOME_ENTITIES)
@@ -87,9 +85,7 @@ def _graded_exclusions(
     smaller = np.minimum.outer(sizes[rows], sizes[roles])
     # In a small graph, fewer entities suffice when independent roles would surely have met.
     surprising = np.outer(sizes[rows], sizes[roles]) >= SURPRISING_OVERLAP * statistics.entities
-    hard = (likeness < HARD_LIKENESS) & (
-        (smaller >= MANY_ENTITIES) | (smaller >= 2 * SOME_ENTITIES) & surprising
-    )
+    hard = (likeness < HARD_LIKENESS) & ((smaller >= MANY_ENTITIES) | (smaller >= 2 * SOME_ENTITIES) & surprising)
     grades = (own[:, roles] == 0) * ((likeness < SOFT_LIKENESS).astype(np.int8) + hard)
     exclusions[np.ix_(rows, roles)], exclusions[np.ix_(roles, rows)] = grades, grades.T
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgpop.shapes.roles import Role, Side, role_numbers
-from kgpop.shapes.statistics import tally
+from kgpop.shapes.statistics import incidence
 from kgpop.shapes.vocabulary import FREEBASE, OWL, RDF, RDFS
 
 _FUNCTIONAL = {OWL.FunctionalProperty: Side.SUBJECT, OWL.InverseFunctionalProperty: Side.OBJECT}
@@ -56,16 +56,10 @@ class Ontology:
         """The pairs of roles that ask for disjoint classes, as two rows."""
         roles, number = role_numbers(relations), {name: n for n, name in enumerate(self.disjoint)}
         required = [
-            (n, number[name])
-            for role, n in roles.items()
-            for name in self.classes.get(role, ())
-            if name in number
+            (n, number[name]) for role, n in roles.items() for name in self.classes.get(role, ()) if name in number
         ]
         forbidden = [(n, number[name]) for role, n in roles.items() for name in self.forbidden_classes(role)]
-        needs, forbids = (
-            tally(*np.reshape(cells, (-1, 2)).T, 1, (len(roles), len(number)))
-            for cells in (required, forbidden)
-        )
+        needs, forbids = (incidence(cells, (len(roles), len(number))) for cells in (required, forbidden))
         return np.stack((needs @ forbids.T).nonzero()).astype(np.int64)
 
 

@@ -59,9 +59,7 @@ class Shapes:
             raise InputError(f"{file}: there are no SHACL shapes in it")
         reader = _Reader(triples)
         own = list(reader.take_own_shapes())
-        notes = [f"{file}: {reader.idle} shapes have no target, so they constrain nothing"] * bool(
-            reader.idle
-        )
+        notes = [f"{file}: {reader.idle} shapes have no target, so they constrain nothing"] * bool(reader.idle)
         return cls(own, frame(reader.remaining()), [evidence] if evidence else [], notes)
 
 
@@ -75,10 +73,7 @@ class _Reader:
         # Lists and inverse paths are nearly all of a mined file, so they get plain dictionaries.
         self.parts = {
             link: dict(
-                zip(
-                    *(column.to_list() for column in triples.filter(predicate=link)["subject", "object"]),
-                    strict=True,
-                )
+                zip(*(column.to_list() for column in triples.filter(predicate=link)["subject", "object"]), strict=True)
             )
             for link in _PATH_PARTS
         }
@@ -133,11 +128,7 @@ class _Reader:
         paths, value = self._roles(self._one(node, SH.path)), self._one(node, constraint)
         if paths is None or value is None:
             return None
-        count = (
-            "0"
-            if (constraint, value) == (SH["in"], RDF.nil)
-            else constraint == SH.maxCount and text_of([value])[0]
-        )
+        count = "0" if (constraint, value) == (SH["in"], RDF.nil) else constraint == SH.maxCount and text_of([value])[0]
         if not count or not count.isdecimal() or len(count) > 9:
             return None
         fits = list(paths) == targets[:1] == targets if int(count) else not set(paths) & set(targets)
@@ -147,15 +138,9 @@ class _Reader:
         """Yield the constraints that are clues, and take them out of the graph."""
         for node in self.targeted:
             targets = [
-                Role(name, side)
-                for key, side in _ROLE_TARGETS.items()
-                for name in self.about[node].get(key, ())
+                Role(name, side) for key, side in _ROLE_TARGETS.items() for name in self.about[node].get(key, ())
             ]
-            if (
-                self.uses[node]
-                or self._has_other_target(node)
-                or any(role.relation[0] != "<" for role in targets)
-            ):
+            if self.uses[node] or self._has_other_target(node) or any(role.relation[0] != "<" for role in targets):
                 continue
             if SH.path in self.about[node]:
                 yield from self._take_constraints(node, targets)
@@ -187,10 +172,13 @@ class _Reader:
         options = self._list(self._one(node, SH["or"]) or "") or []
         if len(options) != 2 or self.about.get(options[0]) != {SH.nodeKind: [SH.Literal]}:
             return
-        constraints = self._constraints(options[1])
-        if len(constraints) == 1 and (clue := self._clue(options[1], constraints.pop(), targets)):
+        rule = options[1]
+        if self.about.get(rule, {}).keys() == {SH.property}:
+            rule = self._one(rule, SH.property) or ""
+        constraints = self._constraints(rule)
+        if len(constraints) == 1 and (clue := self._clue(rule, constraints.pop(), targets)):
             del self.about[node][SH["or"]]
-            if self._is_active(options[1]):
+            if self._is_active(rule):
                 yield from self._shapes(node, targets, clue, SH.OrConstraintComponent)
 
     def remaining(self) -> Iterator[tuple[str, str, str]]:

@@ -21,9 +21,7 @@ def report_document(results: pl.DataFrame) -> str:
         "resultSeverity": pl.col("severity"),
         "sourceShape": pl.col("shape"),
         "sourceConstraintComponent": pl.col("component"),
-        "resultMessage": pl.col("message").replace(
-            messages, pl.Series(map(literal, messages), dtype=pl.String)
-        ),
+        "resultMessage": pl.col("message").replace(messages, pl.Series(map(literal, messages), dtype=pl.String)),
     }
     lines = [f" ;\n  sh:{name} " + column for name, column in fields.items()]
     result = pl.concat_str(
@@ -31,6 +29,6 @@ def report_document(results: pl.DataFrame) -> str:
     )
     return (
         f"{Prefixes([]).header()}\n_:report a sh:ValidationReport ; sh:conforms {str(results.is_empty()).lower()} .\n"
-        + results.select(result.str.join("")).item()
+        + str(results.select(result.str.join("")).item())
         + "".join(f"\n{name} {path[2:-2]} .\n" for path, name in names.items())
     )

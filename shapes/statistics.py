@@ -20,6 +20,10 @@ def tally(rows: ArrayLike, columns: ArrayLike, counts: ArrayLike, shape: tuple[i
     return csr_array((np.broadcast_to(counts, cells[0].shape).astype(np.int64), cells), shape=shape)
 
 
+def incidence(cells: Sequence[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
+    return tally([row for row, _ in cells], [column for _, column in cells], 1, shape)
+
+
 @dataclass(frozen=True)
 class Statistics:
     """Counts by role number. A literal holds no role, so it is in none of the entity counts."""

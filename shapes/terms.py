@@ -21,7 +21,7 @@ NAME = "?"
 ABSOLUTE_IRI = r"^(?:[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|tel|doi|geo):\S)"
 LITERAL = r'"(?:[^"\\\n\r]|\\.)*"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
 
-_CHUNK = 100_000
+_CHUNK = 20_000
 # Beyond ASCII an IRI may hold any character but controls, private-use ones and non-characters.
 _NEVER_IN_IRI = r'\x00-\x20<>"{}|^`\\\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _ILLEGAL = re.compile(rf"[{_NEVER_IN_IRI}\[\]]|%(?![0-9A-Fa-f]{{2}})")

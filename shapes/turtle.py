@@ -19,9 +19,7 @@ class Prefixes:
     def __init__(self, terms: Iterable[str]) -> None:
         known = {base: prefix for prefix, base in PREFIXES.items()}
         bases = {match[1] for term in terms if (match := _SPLIT.fullmatch(term))}
-        self._prefixes = {
-            base: known[base] for base in (*map(PREFIXES.__getitem__, _STANDARD), *bases & set(known))
-        }
+        self._prefixes = {base: known[base] for base in (*map(PREFIXES.__getitem__, _STANDARD), *bases & set(known))}
         self._prefixes |= {base: f"ns{n}" for n, base in enumerate(sorted(bases - set(known)), 1)}
         self.shorten = cache(self._shorten)
 

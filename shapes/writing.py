@@ -20,10 +20,7 @@ _TARGETS = ("sh:targetSubjectsOf", "sh:targetObjectsOf")
 def shapes_document(shapes: Iterable[Shape], ontology: Ontology, evidence: Evidence) -> str:
     relations = evidence.statistics.relations
     prefixes = Prefixes(relations)
-    blocks = [
-        *(shape_text(shape, prefixes) for shape in shapes),
-        *class_shapes(ontology, relations, prefixes),
-    ]
+    blocks = [*(shape_text(shape, prefixes) for shape in shapes), *class_shapes(ontology, relations, prefixes)]
     return "\n".join([_INTRODUCTION + prefixes.header(), *blocks, "".join(evidence.to_turtle(prefixes))])
 
 
@@ -35,7 +32,7 @@ def shape_text(shape: Shape, prefixes: Prefixes) -> str:
             shape.name,
             shape.target,
             shape.severity,
-            f"sh:or ( [ sh:nodeKind sh:Literal ] [ {rule} ] )",
+            f"sh:or ( [ sh:nodeKind sh:Literal ] [ sh:property [ {rule} ] ] )",
             prefixes,
         )
     return _targeted(shape.name, shape.target, shape.severity, rule, prefixes, kind="sh:PropertyShape")
@@ -51,9 +48,7 @@ def class_shapes(ontology: Ontology, relations: Sequence[str], prefixes: Prefixe
             yield _targeted(name, role, SH.Violation, f"{message} ;\n  {rule}", prefixes)
 
 
-def _targeted(
-    name: str, target: Role, severity: str, rule: str, prefixes: Prefixes, kind: str = "sh:NodeShape"
-) -> str:
+def _targeted(name: str, target: Role, severity: str, rule: str, prefixes: Prefixes, kind: str = "sh:NodeShape") -> str:
     return (
         f"{name} a {kind} ;\n"
         f"  {_TARGETS[target.side]} {prefixes.shorten(target.relation)} ; sh:severity {prefixes.shorten(severity)} ;\n"

@@ -35,9 +35,7 @@ class EmbeddedGraph(Graph):
         """Straight from the indexes, which also know blank nodes."""
         named = dict(zip(given, nodes(given.values()), strict=True))
         graphs = [ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph() for name in self.scope]
-        if isinstance(named.get("subject"), ox.Literal) or (
-            "predicate" in given and given["predicate"][0] != "<"
-        ):
+        if isinstance(named.get("subject"), ox.Literal) or ("predicate" in given and given["predicate"][0] != "<"):
             return frame([])
         found = (self.store.quads_for_pattern(*map(named.get, TRIPLE), graph) for graph in graphs)  # type: ignore[arg-type, call-arg]
         return frame(dict.fromkeys(tuple(map(spell, quad.triple)) for quads in found for quad in quads))

@@ -72,11 +72,7 @@ class Graph(ABC):
         return True
 
     def answer(
-        self,
-        query: str,
-        values: pl.DataFrame | None = None,
-        options: Collection[str] = (),
-        within: str | None = None,
+        self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = (), within: str | None = None
     ) -> pl.DataFrame:
         """The answer to one named query, or to another `within` which it runs, in one request; or TooLarge."""
         text = self._render(query, values, options)
@@ -85,9 +81,7 @@ class Graph(ABC):
     def _render(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> str:
         return render(query, values, self.scope, (*self.dialect, *options))
 
-    def select(
-        self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = ()
-    ) -> pl.DataFrame:
+    def select(self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = ()) -> pl.DataFrame:
         """The complete answer to a named query, in as many requests as that takes.
 
         Each row of `values` must contribute its own rows to the answer. It gets its position as `?key`

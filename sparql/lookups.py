@@ -42,9 +42,7 @@ def labels_of(graph: Graph, terms: pl.Series) -> dict[str, str]:
     entities = terms.filter(terms.str.starts_with("<"))
     roles = graph.select("entity_roles", entities.to_frame("entity")).filter(pl.col("relation").is_in(LABELS))
     found = role_values(graph, roles.with_columns(entity=entities.gather(roles["key"]), side=0))
-    found = found.sort(~pl.col("object").str.contains(r'"(@en[\w-]*)?$'), "object").unique(
-        "subject", keep="first"
-    )
+    found = found.sort(~pl.col("object").str.contains(r'"(@en[\w-]*)?$'), "object").unique("subject", keep="first")
     return dict(zip(found["subject"], text_of(found["object"]), strict=True))
 
 

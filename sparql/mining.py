@@ -29,9 +29,7 @@ def relation_sizes(graph: Graph, relations: Collection[str] | None = None) -> di
             return {name: n for name, n in counted.select("relation", "n").rows() if not is_bookkeeping(name)}
         except TooLarge:
             relations = [
-                name
-                for name in graph.select("relations", options=["names"])["relation"]
-                if not is_bookkeeping(name)
+                name for name in graph.select("relations", options=["names"])["relation"] if not is_bookkeeping(name)
             ]
     names = sorted(relations)
     rows = graph.select("relation_sizes", pl.Series("relation", names, pl.String).to_frame())
@@ -97,6 +95,4 @@ def _sampled_pairs(graph: Graph, values: pl.DataFrame, roles: int) -> csr_array:
 
 def mine_ontology(graph: Graph) -> Ontology:
     groups = graph.select("disjoint_groups").with_columns(predicate=pl.lit(OWL.members))
-    return Ontology.from_axioms(
-        pl.concat([graph.select("axioms").select(TRIPLE), groups.select(TRIPLE)]).rows()
-    )
+    return Ontology.from_axioms(pl.concat([graph.select("axioms").select(TRIPLE), groups.select(TRIPLE)]).rows())

@@ -32,9 +32,9 @@ class RdflibGraph(EmbeddedGraph):
                 contexts.append((context, name))
             if union and str(name) not in OWN:
                 contexts.append((context, None))
-        for context, name in contexts:
+        for context, graph in contexts:
             for triple in context:
-                yield ox.Quad(*map(from_rdflib, triple), name)  # type: ignore[arg-type, call-arg]
+                yield ox.Quad(*map(from_rdflib, triple), graph)  # type: ignore[arg-type, call-arg]
 
     @cached_property
     def has_triple_terms(self) -> bool:

@@ -89,28 +89,18 @@ def write(graph: Graph, run: Run, facts: pl.DataFrame, progress: Callable[[int],
         for n, batch in enumerate(facts.iter_slices(size)):
             _send(graph, graph.insert, pl.concat([_annotations(run, batch), _data(run, batch)]))
             progress(n * size + len(batch))
-        _confirm(
-            graph, held(graph, facts).all() and written_by(graph, [run], reifiers(facts)).all(), "the triples"
-        )
+        _confirm(graph, held(graph, facts).all() and written_by(graph, [run], reifiers(facts)).all(), "the triples")
         graph.insert(_end(run))
-        _confirm(
-            graph, any(other.id == run.id and other.complete for other in list_runs(graph)), "the run's end"
-        )
+        _confirm(graph, any(other.id == run.id and other.complete for other in list_runs(graph)), "the run's end")
     except StoreError as error:
-        raise StoreError(
-            f"{error}. Run {run.id} is interrupted: repeat the command, or undo the run"
-        ) from None
+        raise StoreError(f"{error}. Run {run.id} is interrupted: repeat the command, or undo the run") from None
 
 
 def as_update(run: Run, facts: pl.DataFrame, batch: int = 1_000) -> str:
     """The SPARQL update that does what `write` does."""
     parts = [_header(run)]
-    parts += [
-        pl.concat([_annotations(run, rows), _data(run, rows)]) for rows in facts.iter_slices(batch // 6)
-    ]
-    return ";\n".join(
-        update("INSERT", quads) for part in (*parts, _end(run)) for quads in part.iter_slices(batch)
-    )
+    parts += [pl.concat([_annotations(run, rows), _data(run, rows)]) for rows in facts.iter_slices(batch // 6)]
+    return ";\n".join(update("INSERT", quads) for part in (*parts, _end(run)) for quads in part.iter_slices(batch))
 
 
 def undo(graph: Graph, run: Run) -> int:
@@ -153,9 +143,7 @@ def _send(graph: Graph, change: Callable[[pl.DataFrame], None], quads: pl.DataFr
 
 def _confirm(graph: Graph, done: bool | np.bool_, what: str) -> None:
     if not done:
-        raise StoreError(
-            f"{graph.name} took the update but does not show {what}; check --update-url and --graph"
-        )
+        raise StoreError(f"{graph.name} took the update but does not show {what}; check --update-url and --graph")
 
 
 def _now() -> str:

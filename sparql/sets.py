@@ -40,8 +40,7 @@ def co_occurrence(graph: Graph, query: str, values: pl.DataFrame, roles: int) ->
     # Any two relations meet in some pair of quarters, and there their count is whole.
     quarters = list(values.iter_slices(-(-len(values) // 4)))
     counts = reduce(
-        csr_array.maximum,
-        (co_occurrence(graph, query, pl.concat(two), roles) for two in combinations(quarters, 2)),
+        csr_array.maximum, (co_occurrence(graph, query, pl.concat(two), roles) for two in combinations(quarters, 2))
     )
     if query == "role_sets" and 2 * len(values) == roles:
         # This one count does not follow from the parts. No overlap rests on it, so if the server cannot
@@ -52,14 +51,10 @@ def co_occurrence(graph: Graph, query: str, values: pl.DataFrame, roles: int) ->
 
 
 def _count(rows: pl.DataFrame, roles: int) -> csr_array:
-    sets = (
-        rows.with_columns(pl.col("roles").str.strip_chars('"').str.split(",")).explode("roles").drop_nulls()
-    )
+    sets = rows.with_columns(pl.col("roles").str.strip_chars('"').str.split(",")).explode("roles").drop_nulls()
     members = (sets["roles"] + f" {roles}").str.split(" ").cast(pl.List(pl.UInt16))
     lengths = members.list.len().to_numpy()
-    numbers = members.explode().drop_nulls().to_numpy() + np.repeat(
-        sets["literal"].to_numpy() * (roles + 1), lengths
-    )
+    numbers = members.explode().drop_nulls().to_numpy() + np.repeat(sets["literal"].to_numpy() * (roles + 1), lengths)
     held = csr_array(
         (np.ones(len(numbers), dtype=np.int64), numbers, np.append(0, lengths.cumsum())),
         shape=(len(sets), 2 * roles + 2),

@@ -28,9 +28,7 @@ def _text(name: str) -> str:
     return _COMMENT.sub("", (Path(__file__).parent / "queries" / f"{name}.rq").read_text("utf-8"))
 
 
-def render(
-    name: str, values: pl.DataFrame | None, graphs: Sequence[str | None], options: Collection[str]
-) -> str:
+def render(name: str, values: pl.DataFrame | None, graphs: Sequence[str | None], options: Collection[str]) -> str:
     def scoped(match: re.Match[str]) -> str:
         pattern = " ".join(match.groups()[:: -1 if "object" in options else 1])
         if list(graphs) == [None]:

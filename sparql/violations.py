@@ -20,15 +20,10 @@ def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
     """The results that SHACL defines for the shapes."""
     limits = [(shape, shape.target) for shape in shapes if shape.limit]
     pairs = _possible_pairs(graph, [shape for shape in shapes if not shape.limit])
-    jobs = [
-        ("excess_values", [side.name.lower()], [clue for clue in limits if clue[1].side is side])
-        for side in Side
-    ]
+    jobs = [("excess_values", [side.name.lower()], [clue for clue in limits if clue[1].side is side]) for side in Side]
     for target in Side:
         for side in Side:
-            clues = [
-                (shape, path) for shape, path in pairs if (shape.target.side, path.side) == (target, side)
-            ]
+            clues = [(shape, path) for shape, path in pairs if (shape.target.side, path.side) == (target, side)]
             jobs.append(("excluded_values", ["of_objects"] * target + ["inverse"] * side, clues))
     found = pl.concat(
         [frame([], RESULT), *in_parallel(lambda job: _results(graph, *job), [job for job in jobs if job[2]])]
@@ -48,12 +43,7 @@ def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, 
     both = co_occurrence(graph, "role_sets", numbered_relations(relations), roles)
     overlap = both[:roles, :roles] + both[roles + 1 : -1, roles + 1 : -1]  # SHACL does not set literals apart
     meets = [set(row.tolist()) for row in np.split(overlap.indices, overlap.indptr[1:-1])]
-    return [
-        (shape, path)
-        for shape in shapes
-        for path in shape.paths
-        if number[path] in meets[number[shape.target]]
-    ]
+    return [(shape, path) for shape in shapes for path in shape.paths if number[path] in meets[number[shape.target]]]
 
 
 def _results(graph: Graph, query: str, options: list[str], clues: list[tuple[Shape, Role]]) -> pl.DataFrame:

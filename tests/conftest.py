@@ -12,12 +12,7 @@ from tests import servers
 from tests.world import PREFIXES, WORLD, quads_of, store_of
 
 settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    max_examples=40,
-    suppress_health_check=list(HealthCheck),
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 VIRTUOSO_ROW_CAP = 150
@@ -25,9 +20,7 @@ VIRTUOSO_ROW_CAP = 150
 
 def program(name):
     """A program's path. Without it the test is skipped, but in CI it fails."""
-    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(
-        f"{name} is not installed"
-    )
+    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
 
 @pytest.fixture(autouse=True)

@@ -41,9 +41,7 @@ def free_port():
 
 @contextmanager
 def _serving(command, port, folder=None):
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             for _ in range(600):
                 with socket.socket() as probe:
@@ -70,9 +68,7 @@ def oxigraph(*options, verb="serve"):
 def virtuoso(folder, row_cap):
     """The query URL of a new Virtuoso server. With `-auth` after it, the user dba may write."""
     port = free_port()
-    (folder / "virtuoso.ini").write_text(
-        VIRTUOSO_INI.format(port=port, sql_port=free_port(), row_cap=row_cap)
-    )
+    (folder / "virtuoso.ini").write_text(VIRTUOSO_INI.format(port=port, sql_port=free_port(), row_cap=row_cap))
     with _serving(["virtuoso-t", "+foreground", "+configfile", "virtuoso.ini"], port, folder) as url:
         yield f"{url}/sparql"
 

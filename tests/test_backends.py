@@ -58,9 +58,7 @@ def test_awkward_terms_arrive_intact(backend):
         "VALUES (?a) { }",
         "%41+&=;",
     ]
-    rows = [
-        (term(f"it's(a)%7B{n}%22#é"), term("note"), literal(text), 0.9, text) for n, text in enumerate(texts)
-    ]
+    rows = [(term(f"it's(a)%7B{n}%22#é"), term("note"), literal(text), 0.9, text) for n, text in enumerate(texts)]
     graph = backend(WORLD)
     before, result = everything(graph), kgpop.populate(graph, rows)
     assert everything(graph)[0] == before[0] | {row[:3] for row in rows}
@@ -91,10 +89,7 @@ def test_typed_literals_are_written_and_undone(backend):
 
 def test_the_update_file_does_what_a_run_does(backend):
     graph = backend(WORLD)
-    before, result = (
-        everything(graph),
-        kgpop.populate(graph, proposed("x birthPlace city1 0.9"), dry_run=True),
-    )
+    before, result = (everything(graph), kgpop.populate(graph, proposed("x birthPlace city1 0.9"), dry_run=True))
     result.save_accepted("update.ru")
     with open("update.ru") as update:
         (graph.open()._update if graph.is_endpoint else graph.location.update)(update.read())

@@ -23,14 +23,9 @@ GRAPH = """
 <http://example.org/%E5%8C%97%E4%BA%AC> <http://example.org/%E5%9B%BD> :中国 . :blaise :knows :Pierre_Fermat .
 """
 A, B = (" ".join(triple(text)) for text in ("ada birthPlace zürich", "ada birthPlace paris"))
-ROWS = [
-    (f"{EX}ada", f"{EX}birthPlace", f"{EX}zürich", 0.95),
-    (f"{EX}ada", f"{EX}birthPlace", f"{EX}paris", 0.4),
-]
+ROWS = [(f"{EX}ada", f"{EX}birthPlace", f"{EX}zürich", 0.95), (f"{EX}ada", f"{EX}birthPlace", f"{EX}paris", 0.4)]
 RECORDS = [dict(zip(("Head", "relation", "TAIL", "score"), row, strict=True)) for row in ROWS]
-CLASSIC = (
-    "[] a rdf:Statement ; rdf:subject :ada ; rdf:predicate :birthPlace ; rdf:object :{} ; kgp:confidence {} ."
-)
+CLASSIC = "[] a rdf:Statement ; rdf:subject :ada ; rdf:predicate :birthPlace ; rdf:object :{} ; kgp:confidence {} ."
 FILES = {
     "star.ttl": f"<< {A} >> kgp:confidence 0.95 . << {B} >> kgp:confidence 0.4 .",
     "annotation.ttl": f"{A} {{| kgp:confidence 0.95 |}} . {B} ~ :r {{| kgp:confidence 4e-1 |}} .",
@@ -91,11 +86,7 @@ def test_a_source_that_is_written_apart_is_kept(file):
         ("a.csv", 's,p,o,score\na,b,"c,0.9\na,b,d,0.9\n', "line 2"),
         ("a.csv", "a,b,c,0.9\n", "no header row"),
         ("a.csv", "s,p,o,score\nü,b,c,0.9\n".encode("latin-1"), "line 2: the text is not UTF-8"),
-        (
-            "a.csv",
-            f"s,p,o,score\n<{EX}a> . }} <x:y>,b,c,0.9\n",
-            "line 2: the subject is not a valid RDF term",
-        ),
+        ("a.csv", f"s,p,o,score\n<{EX}a> . }} <x:y>,b,c,0.9\n", "line 2: the subject is not a valid RDF term"),
         ("a.jsonl", json.dumps(RECORDS[0]) + "\n{oops", "line 2: this is not valid JSON"),
         ("a.jsonl", '{"s": {"a": 1}, "p": "b", "o": "c"}', "line 1: expected text"),
         ("a.json", "[" * 100_000, "nested too deeply"),
@@ -113,9 +104,7 @@ edits = st.lists(
     st.tuples(
         st.floats(0, 1),
         st.integers(0, 3),
-        st.sampled_from(
-            [bytes([byte]) for byte in b'"\\,;\t\n\r{}[]<>_:@^%#\0\xff 1'] + [b"", b"\\ud800", b"null"]
-        ),
+        st.sampled_from([bytes([byte]) for byte in b'"\\,;\t\n\r{}[]<>_:@^%#\0\xff 1'] + [b"", b"\\ud800", b"null"]),
     ),
     min_size=1,
     max_size=4,
@@ -123,11 +112,7 @@ edits = st.lists(
 
 
 @settings(max_examples=300)
-@given(
-    name=st.sampled_from(sorted(FILES)),
-    edits=edits,
-    format=st.sampled_from([None, "table", "hudong", "freebase"]),
-)
+@given(name=st.sampled_from(sorted(FILES)), edits=edits, format=st.sampled_from([None, "table", "hudong", "freebase"]))
 def test_damaged_files_give_only_clean_errors(file, name, edits, format):
     content = bytearray((PREFIXES * name.endswith((".ttl", ".trig")) + FILES[name]).encode())
     for at, length, text in edits:
@@ -146,10 +131,7 @@ def test_names_that_match_nothing_are_rejected_or_made():
         ("Ada King", "loves", "Paris", 0.9),
     ]
     reasons = set(run(rows).decisions["reason"])
-    assert reasons == {
-        "its subject matches no entity of the graph",
-        "its relation matches none of the graph's",
-    }
+    assert reasons == {"its subject matches no entity of the graph", "its relation matches none of the graph's"}
     store = store_of(GRAPH)
     result = kgpop.populate(store, rows, new_entities=f"{EX}new/")
     label = (term("new/Grace_Hopper"), "<http://www.w3.org/2000/01/rdf-schema#label>", '"Grace Hopper"')
@@ -164,10 +146,7 @@ def test_names_that_match_nothing_are_rejected_or_made():
 
 def test_many_names_resolve_as_few_do():
     graph = GRAPH + "".join(f':e{n} rdfs:label "Name {n}"@en .' for n in range(3000))
-    assert (
-        len(accepted(run([(f"NAME {n}", "knows", "paris", 0.85 + n % 9 / 100) for n in range(3000)], graph)))
-        == 3000
-    )
+    assert len(accepted(run([(f"NAME {n}", "knows", "paris", 0.85 + n % 9 / 100) for n in range(3000)], graph))) == 3000
 
 
 def test_values_take_the_datatype_that_the_graph_uses():
@@ -182,11 +161,7 @@ def test_values_take_the_datatype_that_the_graph_uses():
             )
         ]
     )
-    assert {row[2] for row in result.accepted} == {
-        f'"1815-12-10"^^{XSD.date}',
-        '"Paris"@fr',
-        f'"165"^^{XSD.integer}',
-    }
+    assert {row[2] for row in result.accepted} == {f'"1815-12-10"^^{XSD.date}', '"Paris"@fr', f'"165"^^{XSD.integer}'}
     assert decided(result)['ada born "December"']["reason"] == "its object is not a valid date"
 
 

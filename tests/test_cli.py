@@ -27,16 +27,21 @@ def test_the_example_shows_each_kind_of_conflict(cli):
             "--json",
         ).stdout
     )
-    assert [
-        summary[name] for name in ("candidates", "accepted", "rejected", "known", "undecided", "written")
-    ] == [14, 5, 8, 1, 2, 5]
+    assert [summary[name] for name in ("candidates", "accepted", "rejected", "known", "undecided", "written")] == [
+        14,
+        5,
+        8,
+        1,
+        2,
+        5,
+    ]
     assert set(summary["seconds"]) == {"read", "mine", "score", "solve", "write"}
     clues = {json.loads(line)["clue"] for line in Path("d.jsonl").read_text().splitlines()} - {None}
     assert len(clues) == 5
     assert (
-        json.loads(cli("evaluate", "d.jsonl", "--gold", EXAMPLES / "gold.ttl", "--json").stdout)["results"][
-            0
-        ]["precision"]
+        json.loads(cli("evaluate", "d.jsonl", "--gold", EXAMPLES / "gold.ttl", "--json").stdout)["results"][0][
+            "precision"
+        ]
         == 1
     )
     cli("validate", "store", "--shapes", "shapes.ttl")
@@ -111,17 +116,11 @@ def test_evaluate(cli, file):
         ("e", "rejected", 9),
         ("f", "known", 9),
     ]
-    lines = [
-        "\t".join([*triple(f"{name} p o"), decision, "0.5", str(weight)]) for name, decision, weight in rows
-    ]
+    lines = ["\t".join([*triple(f"{name} p o"), decision, "0.5", str(weight)]) for name, decision, weight in rows]
     decisions = file("d.tsv", "\n".join(["subject\tpredicate\tobject\tdecision\tconfidence\tweight", *lines]))
     gold = file("gold.ttl", ":a :p :o . :c :p :o . :e :p :o . :f :p :o .")
-    (scores,) = json.loads(cli("evaluate", decisions, "--gold", gold, "--plot", "plot.png", "--json").stdout)[
-        "results"
-    ]
-    assert [scores[name] for name in ("precision", "recall", "peak_f1")] == pytest.approx(
-        [1 / 2, 2 / 3, 2 / 3]
-    )
+    (scores,) = json.loads(cli("evaluate", decisions, "--gold", gold, "--plot", "plot.png", "--json").stdout)["results"]
+    assert [scores[name] for name in ("precision", "recall", "peak_f1")] == pytest.approx([1 / 2, 2 / 3, 2 / 3])
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -28,10 +28,7 @@ def test_page(page, file):
     names = {}
     with servers.oxigraph() as url:
         kgpop.Connection(url).open().insert(quads_of(Path("examples/graph.ttl").read_text()))
-        environment = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-            "ENDPOINT": url,
-        }
+        environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "ENDPOINT": url}
 
         def shell(code):
             run = subprocess.run(
@@ -59,9 +56,7 @@ def test_page(page, file):
 
 def test_every_option_is_documented():
     text = (ROOT / "docs" / "commands.md").read_text()
-    options = {
-        name for command in main.commands.values() for option in command.params for name in option.opts
-    }
+    options = {name for command in main.commands.values() for option in command.params for name in option.opts}
     assert {name for name in options if name.startswith("--")} == set(re.findall(r"--[a-z][a-z-]+", text))
 
 
@@ -71,6 +66,4 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists()
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
-                ]
+                assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

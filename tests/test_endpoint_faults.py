@@ -65,9 +65,7 @@ def test_a_passing_fault_is_retried(oxigraph_url, pauses, fault):
 def test_a_lasting_fault_is_an_error(oxigraph_url, fault, affected):
     before = contents(oxigraph_url)
     with (
-        proxy(
-            oxigraph_url, lambda text, _, forward: FAULTS[fault](forward) if affected in text else forward()
-        ) as url,
+        proxy(oxigraph_url, lambda text, _, forward: FAULTS[fault](forward) if affected in text else forward()) as url,
         pytest.raises(kgpop.StoreError, match=re.escape("127.0.0.1")),
     ):
         kgpop.populate(kgpop.Connection(url, timeout=0.5), ONE)
@@ -85,9 +83,7 @@ def capped(cap, headers):
 
 def too_big(fault):
     return lambda text, _, forward: (
-        fault(forward)
-        if len(set(re.findall(r"example.org/(\w+)", text))) > 3 and "GROUP" in text
-        else forward()
+        fault(forward) if len(set(re.findall(r"example.org/(\w+)", text))) > 3 and "GROUP" in text else forward()
     )
 
 
@@ -97,9 +93,7 @@ def too_big(fault):
         capped(5, {}),
         capped(5, {"X-SPARQL-MaxRows": 5}),
         too_big(
-            lambda forward: Reply(
-                200, b'{"head": {"vars": []}, "results": {"bindings": []}}', {"X-SQL-State": "S1TAT"}
-            )
+            lambda forward: Reply(200, b'{"head": {"vars": []}, "results": {"bindings": []}}', {"X-SQL-State": "S1TAT"})
         ),
         too_big(lambda forward: Reply(206, forward().body)),
         too_big(lambda forward: Reply(504)),
@@ -117,13 +111,10 @@ def test_partial_answers_are_completed(oxigraph_url, answer):
 def test_an_answer_that_stays_partial_gives_no_clue(oxigraph_url):
     def dropping(text, _, forward):
         result = json.loads(forward().body)
-        del result["results"]["bindings"][: "isLiteral(?entity))\n    }" in text]
+        del result["results"]["bindings"][: 2 * ("isLiteral" in text)]
         return Reply(200, json.dumps(result).encode())
 
-    with (
-        proxy(oxigraph_url, dropping) as url,
-        pytest.raises(kgpop.StoreError, match="no clue can be trusted"),
-    ):
+    with proxy(oxigraph_url, dropping) as url, pytest.raises(kgpop.StoreError, match="no clue can be trusted"):
         kgpop.mine(url)
     with (
         proxy(oxigraph_url, lambda text, _, forward: Reply(504) if "GROUP" in text else forward()) as url,
@@ -134,8 +125,7 @@ def test_an_answer_that_stays_partial_gives_no_clue(oxigraph_url):
 
 def test_updates_shrink_to_what_the_server_takes(oxigraph_url):
     with proxy(
-        oxigraph_url,
-        lambda text, _, forward: Reply(413) if "INSERT" in text and len(text) > 3000 else forward(),
+        oxigraph_url, lambda text, _, forward: Reply(413) if "INSERT" in text and len(text) > 3000 else forward()
     ) as url:
         assert kgpop.populate(url, proposed(*(f"n{n} birthPlace city1 0.9" for n in range(30)))).written == 30
 
@@ -146,7 +136,7 @@ def test_read_only_servers_say_what_to_do(on_disk, virtuoso_url):
         pytest.raises(kgpop.StoreError, match=r"FILE\.ru"),
     ):
         kgpop.populate(url, ONE)
-    with pytest.raises(kgpop.StoreError, match="virtuoso|Virtuoso"):
+    with pytest.raises(kgpop.StoreError, match="Virtuoso"):
         kgpop.populate(kgpop.Connection(virtuoso_url, write_graph="urn:test:read-only"), ONE)
 
 
@@ -154,10 +144,7 @@ def test_read_only_servers_say_what_to_do(on_disk, virtuoso_url):
     ("secrets", "expected"),
     [
         ({"KGPOP_TOKEN": "s3cret-token"}, "Bearer s3cret-token"),
-        (
-            {"KGPOP_USER": "me", "KGPOP_PASSWORD": "s3cret"},
-            f"Basic {base64.b64encode(b'me:s3cret').decode()}",
-        ),
+        ({"KGPOP_USER": "me", "KGPOP_PASSWORD": "s3cret"}, f"Basic {base64.b64encode(b'me:s3cret').decode()}"),
     ],
 )
 def test_secrets_are_sent_and_never_shown(oxigraph_url, monkeypatch, cli, secrets, expected):
@@ -184,12 +171,10 @@ def test_secrets_are_sent_and_never_shown(oxigraph_url, monkeypatch, cli, secret
 
 
 def test_a_write_that_is_killed_can_be_finished_or_undone(file):
-    turtle, rows, _ = noisy_task(people=500)
+    turtle, rows, _ = noisy_task(people=1200)
     candidates = file(
         "rows.jsonl",
-        "".join(
-            json.dumps(dict(zip(("s", "p", "o", "score", "source"), row, strict=True))) + "\n" for row in rows
-        ),
+        "".join(json.dumps(dict(zip(("s", "p", "o", "score", "source"), row, strict=True))) + "\n" for row in rows),
     )
     with servers.oxigraph() as real:
         kgpop.Connection(real).open().insert(quads_of(turtle))

@@ -30,9 +30,7 @@ def test_any_compression_with_several_streams_and_a_byte_order_mark(file, pack):
 @pytest.mark.parametrize("suffix", ["nt", "nq", "ttl", "trig", "n3", "rdf", "jsonld"])
 def test_every_rdf_syntax(file, suffix):
     source = store_of(':a :p :b, "é"@fr .')
-    kgpop.load(
-        "store", file(f"dump.{suffix}", ox.serialize(source, format=ox.RdfFormat.from_extension(suffix)))
-    )
+    kgpop.load("store", file(f"dump.{suffix}", ox.serialize(source, format=ox.RdfFormat.from_extension(suffix))))
     assert stored() == facts(source)
 
 
@@ -118,10 +116,7 @@ def test_freebase(file, dump):
 def test_hudong_values_that_name_an_article_become_it(file, dump):
     assert kgpop.load("store", file("dump.txt", dump), format="hudong").loaded == 2
     paris = f"<{RESOURCE}巴黎>"
-    assert stored() == {
-        (f"<{RESOURCE}法国>", f"<{PROPERTY}首都>", paris),
-        (paris, f"<{PROPERTY}别名>", '"花都"@zh'),
-    }
+    assert stored() == {(f"<{RESOURCE}法国>", f"<{PROPERTY}首都>", paris), (paris, f"<{PROPERTY}别名>", '"花都"@zh')}
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,7 @@ def test_the_relation_corrects_the_link(world, preset):
 
 
 def test_a_mention_has_one_entity_in_all_its_pairs_and_mixes_with_linked_input(world):
-    rows = proposed(
-        "m team team1 0.95", "m country land1 0.7", "m birthPlace city1 0.95", "plain team team1 0.9"
-    )
+    rows = proposed("m team team1 0.95", "m country land1 0.7", "m birthPlace city1 0.95", "plain team team1 0.9")
     result = kgpop.populate(world, [*rows, *links("m", one=0.7, other=0.3)], min_confidence=0.5)
     assert accepted(result) == {"one team team1", "one birthPlace city1", "plain team team1"}
 
@@ -52,9 +50,7 @@ def test_a_shared_name_is_linked_by_context_or_not_at_all():
         WORLD
         + ':city1 rdfs:label "Bryant" . :team1 rdfs:label "Bryant" . :city2 rdfs:label "Twin" . :city3 rdfs:label "Twin" .'
     )
-    result = kgpop.populate(
-        store, [(term("x"), "team", "Bryant", 0.95), (term("x"), "birth place", "Twin", 0.95)]
-    )
+    result = kgpop.populate(store, [(term("x"), "team", "Bryant", 0.95), (term("x"), "birth place", "Twin", 0.95)])
     assert accepted(result) == {"x team team1"}
     assert "could be any of several" in result.decisions.filter(decision="rejected")["reason"].item()
 
@@ -108,15 +104,11 @@ def test_no_pair_is_scored_by_a_model_that_trained_on_it():
     """With a feature of its own and a random label each, a pair could only be told by having been seen."""
     pairs = np.arange(90).repeat(5)
     label = np.random.default_rng(0).integers(2, size=90)[pairs]
-    _, _, score = extractor.cross_fitted_scores(
-        [[f"pair {n}"] for n in pairs], pairs % 3, np.arange(450), label
-    )
+    _, _, score = extractor.cross_fitted_scores([[f"pair {n}"] for n in pairs], pairs % 3, np.arange(450), label)
     assert score.max() < 0.7
 
 
-@pytest.mark.parametrize(
-    "record", [{"text": "ab", "mentions": [{"start": 1, "end": 9}]}, {"words": "ab"}, [3]]
-)
+@pytest.mark.parametrize("record", [{"text": "ab", "mentions": [{"start": 1, "end": 9}]}, {"words": "ab"}, [3]])
 def test_bad_sentences_name_their_line(file, record):
     with pytest.raises(kgpop.InputError, match="line 2"):
         read_sentences(file("s.jsonl", json.dumps({"text": "fine"}) + "\n" + json.dumps(record)))

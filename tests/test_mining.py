@@ -45,18 +45,14 @@ def test_counts_equal_those_of_plain_sets(graph):
 
 @given(strategies.graphs)
 def test_shapes_read_back_as_the_same_clues_and_evidence(graph):
-    mined = kgpop.mine(
-        store_of(strategies.turtle(graph)), preset=kgpop.Paper(style="soft", conflict_threshold=-0.7)
-    )
+    mined = kgpop.mine(store_of(strategies.turtle(graph)), preset=kgpop.Paper(style="soft", conflict_threshold=-0.7))
     read = mining.read_shapes(mined)
     clues = Clues.from_shapes(read.own, mined.clues.relations)
     assert (clues.exclusions == mined.clues.exclusions).all()
     assert (clues.limits[Grade.HARD] == mined.clues.limits[Grade.HARD]).all()
     assert read.other.is_empty()
     for name in ("overlap", "cardinality", "shared_pairs"):
-        assert (
-            getattr(read.evidence[0].statistics, name) - getattr(mined.evidence.statistics, name)
-        ).nnz == 0
+        assert (getattr(read.evidence[0].statistics, name) - getattr(mined.evidence.statistics, name)).nnz == 0
 
 
 def test_the_number_of_queries_does_not_grow_with_the_relations(monkeypatch):
@@ -135,9 +131,7 @@ def test_populate_completes_a_bounded_shapes_file(monkeypatch, limit):
     monkeypatch.setattr(mining, limit, 4)
     mined = kgpop.mine(store)
     assert term("country") not in mined.evidence.covered
-    with_file, without = (
-        kgpop.populate(store, rows, shapes=shapes, dry_run=True) for shapes in (mined, None)
-    )
+    with_file, without = (kgpop.populate(store, rows, shapes=shapes, dry_run=True) for shapes in (mined, None))
     assert with_file.decisions.equals(without.decisions)
 
 

@@ -23,9 +23,7 @@ def browser():
 def show(browser):
     page, problems = browser.new_page(), []
     page.on("pageerror", lambda error: problems.append(error))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url)
-    )
+    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url))
 
     def open_page(result):
         result.save_html("page.html")

@@ -14,8 +14,7 @@ def test_reads_pass_through_and_commit_gates(backend):
     assert graph.value(ex.city1, ex.population) == rdflib.Literal(1001)
     assert set(graph.subjects(ex.birthPlace, ex.city1)) == {ex.p1, ex.p151}
     assert [
-        row.land
-        for row in graph.query("SELECT ?land { ex:p1 ex:birthPlace/ex:country ?land }", initNs={"ex": ex})
+        row.land for row in graph.query("SELECT ?land { ex:p1 ex:birthPlace/ex:country ?land }", initNs={"ex": ex})
     ] == [ex.land1]
     graph.store.propose((ex.y, ex.team, ex.team1), 0.9)
     graph.rollback()

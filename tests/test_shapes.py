@@ -87,9 +87,10 @@ def test_a_triple_that_makes_its_node_a_target_is_blamed(gate):
 
 def test_a_breach_far_from_the_triple_is_found(gate):
     shape = ":S sh:targetNode :s ; sh:path (:p :q :r) ; sh:maxCount 0 ."
-    assert accepted(
-        gate(shape, proposed("m r z 0.9", "n r z 0.85", "k r z 0.95"), ":s :p :o . :o :q :m .")
-    ) == {"n r z", "k r z"}
+    assert accepted(gate(shape, proposed("m r z 0.9", "n r z 0.85", "k r z 0.95"), ":s :p :o . :o :q :m .")) == {
+        "n r z",
+        "k r z",
+    }
 
 
 def test_an_old_violation_may_not_grow(gate):
@@ -99,9 +100,7 @@ def test_an_old_violation_may_not_grow(gate):
 
 def test_a_plain_key_shape_also_holds_for_literals(gate):
     shape = ":S sh:targetObjectsOf :isbn ; sh:path [ sh:inversePath :isbn ] ; sh:maxCount 1 ."
-    assert accepted(gate(shape, proposed('x isbn "1" 0.9', 'y isbn "2" 0.9'), ':s :isbn "1" .')) == {
-        'y isbn "2"'
-    }
+    assert accepted(gate(shape, proposed('x isbn "1" 0.9', 'y isbn "2" 0.9'), ':s :isbn "1" .')) == {'y isbn "2"'}
 
 
 @pytest.mark.parametrize(
@@ -129,9 +128,7 @@ steps = st.tuples(strategies.relations, st.booleans()).map(
 )
 paths = st.one_of(
     steps,
-    st.lists(steps, min_size=2, max_size=3, unique=True).map(
-        lambda one: f"[ sh:alternativePath ({' '.join(one)}) ]"
-    ),
+    st.lists(steps, min_size=2, max_size=3, unique=True).map(lambda one: f"[ sh:alternativePath ({' '.join(one)}) ]"),
 )
 rules = st.builds(
     "sh:path {} ; {}".format,
@@ -139,7 +136,13 @@ rules = st.builds(
     st.sampled_from(["sh:in ()", "sh:maxCount 0", "sh:maxCount 1", "sh:in () ; sh:nodeKind sh:IRI"]),
 )
 forms = st.sampled_from(
-    ["{}", "sh:property [ {} ]", "sh:or ( [ sh:nodeKind sh:Literal ] [ {} ] )", "sh:severity sh:Warning ; {}"]
+    [
+        "{}",
+        "sh:property [ {} ]",
+        "sh:or ( [ sh:nodeKind sh:Literal ] [ {} ] )",
+        "sh:or ( [ sh:nodeKind sh:Literal ] [ sh:property [ {} ] ] )",
+        "sh:severity sh:Warning ; {}",
+    ]
 )
 shapes = st.builds(
     "[] sh:target{}Of {} ; {} .".format,
@@ -150,22 +153,13 @@ shapes = st.builds(
 
 
 def results(report):
-    parts = (
-        rdflib.SH.focusNode,
-        rdflib.SH.value,
-        rdflib.SH.resultSeverity,
-        rdflib.SH.sourceConstraintComponent,
-    )
-    return sorted(
-        str([report.value(one, part) for part in parts]) for one in report.objects(None, rdflib.SH.result)
-    )
+    parts = (rdflib.SH.focusNode, rdflib.SH.value, rdflib.SH.resultSeverity, rdflib.SH.sourceConstraintComponent)
+    return sorted(str([report.value(one, part) for part in parts]) for one in report.objects(None, rdflib.SH.result))
 
 
 @given(graph=strategies.graphs, other=strategies.graphs, written=st.lists(shapes, max_size=4))
 def test_validate_finds_what_pyshacl_finds(file, graph, other, written):
-    text = (
-        kgpop.mine(store_of(strategies.turtle(other)), preset="paper").turtle + PREFIXES + "\n".join(written)
-    )
+    text = kgpop.mine(store_of(strategies.turtle(other)), preset="paper").turtle + PREFIXES + "\n".join(written)
     kgpop.validate(store_of(strategies.turtle(graph)), file("shapes.shacl", text)).save_report("report.ttl")
     expected = pyshacl.validate(
         rdflib.Graph().parse(data=strategies.turtle(graph)), shacl_graph=rdflib.Graph().parse(data=text)

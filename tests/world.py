@@ -17,10 +17,7 @@ PREFIXES = f"""\
 """
 # 300 people, 150 cities, 120 countries and 110 teams. Only a person's teams are many.
 WORLD = "".join(
-    [
-        f":p{n} :birthPlace :city{n % 150} ; :team :team{n % 110}, :team{n * n % 97} ; a :Person .\n"
-        for n in range(300)
-    ]
+    [f":p{n} :birthPlace :city{n % 150} ; :team :team{n % 110}, :team{n * n % 97} ; a :Person .\n" for n in range(300)]
     + [f":city{n} :country :land{n % 120} ; :population {1000 + n % 7} .\n" for n in range(150)]
 )
 
@@ -50,18 +47,14 @@ def quads_of(turtle, graph=None):
 
 
 def facts(store):
-    return {
-        tuple(map(str, quad.triple)) for quad in store.quads_for_pattern(None, None, None, ox.DefaultGraph())
-    }
+    return {tuple(map(str, quad.triple)) for quad in store.quads_for_pattern(None, None, None, ox.DefaultGraph())}
 
 
 def decided(result):
     """Each decision by its triple, with the example namespace left out."""
     rows = result.decisions.to_dicts()
     return {
-        " ".join(
-            row[part].replace(f"<{EX}", "").rstrip(">") for part in ("subject", "predicate", "object")
-        ): row
+        " ".join(row[part].replace(f"<{EX}", "").rstrip(">") for part in ("subject", "predicate", "object")): row
         for row in rows
     }
 

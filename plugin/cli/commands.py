@@ -38,9 +38,7 @@ class _Commands(click.Group):
         return list(self.commands)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="kgpop")
 def main() -> None:
     """Grow a knowledge graph from noisy candidate triples, and keep it consistent.
@@ -88,9 +86,7 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
     if piped:
         sys.stdout.buffer.write(mined.turtle.encode())
     summary: dict[str, Any] = mined.summary
-    kinds = table(
-        ["clue", "hard", "soft"], ([kind, n, summary["soft"][kind]] for kind, n in summary["hard"].items())
-    )
+    kinds = table(["clue", "hard", "soft"], ([kind, n, summary["soft"][kind]] for kind, n in summary["hard"].items()))
     rows = ([local_name(name), *rest] for name, *rest in mined.relations.head(_ROWS).rows())
     relations = table([name.replace("_", " ") for name in mined.relations.columns], rows)
     totals = "{relations:,} relations, {triples:,} triples, {entities:,} entities".format_map(summary)
@@ -100,26 +96,18 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @main.command()
 @graph_argument("graph", "write_graph", "update_url", "timeout")
 @click.argument("candidates", nargs=-1, required=True)
-@click.option(
-    "--shapes", metavar="FILE", multiple=True, help="Use these shapes; repeatable.  [default: mine them]"
-)
+@click.option("--shapes", metavar="FILE", multiple=True, help="Use these shapes; repeatable.  [default: mine them]")
 @click.option("--labels", metavar="FILE", help="A curator's right and wrong verdicts.")
-@click.option(
-    "--min-confidence", type=_SHARE, help=f"Accept nothing below this.  [default: {MIN_CONFIDENCE}]"
-)
+@click.option("--min-confidence", type=_SHARE, help=f"Accept nothing below this.  [default: {MIN_CONFIDENCE}]")
 @click.option("--dry-run", is_flag=True, help="Decide, but leave the graph as it is.")
 @click.option("--decisions", metavar="FILE", help="Write every decision, as .jsonl, .tsv or .csv.")
 @click.option("--report", "report_file", metavar="FILE", help="Write the rejections as a SHACL report.")
 @click.option("--html", metavar="FILE", help="Write a page for reviewing the decisions.")
-@click.option(
-    "-o", "--output", metavar="FILE", help="Write the accepted triples: .ttl, .nt, or .ru for an update."
-)
+@click.option("-o", "--output", metavar="FILE", help="Write the accepted triples: .ttl, .nt, or .ru for an update.")
 @click.option("--format", help="The candidates' format, where the file does not show it.")
 @click.option("--default-confidence", type=_SHARE, help="For candidates without one. They count as votes.")
 @click.option("--new-entities", metavar="BASE_IRI", help="Make entities here for names that match nothing.")
-@click.option(
-    "--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver."
-)
+@click.option("--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver.")
 @click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
 @json_option
 @click.option("--write", is_flag=True, help="Let the paper's preset change the graph.")
@@ -136,16 +124,10 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     with _cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
         result = kgpop.populate(graph, candidates, executor=executor, progress=progress, **options)
     summary = result.summary
-    text = (
-        "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
-            summary
-        )
+    text = "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
+        summary
     )
-    text += (
-        f"\n{result.written:,} triples written in run {result.run}"
-        if result.run
-        else "\nthe graph is unchanged"
-    )
+    text += f"\n{result.written:,} triples written in run {result.run}" if result.run else "\nthe graph is unchanged"
     try:
         savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html
         for path, save in zip(files, savers, strict=True):
@@ -189,7 +171,8 @@ def validate(graph: "Connection", shapes: tuple[str, ...], report_file: str | No
     results = validation.results.select("severity", "focus", "value", "message")
     text = "{violations:,} violations, {warnings:,} warnings".format_map(validation.summary)
     if len(results):
-        text = f"{table(results.columns, ([local_name(row[0]), *row[1:]] for row in results.head(5 * _ROWS).rows()))}\n\n{text}"
+        rows = ([local_name(severity), *rest] for severity, *rest in results.head(5 * _ROWS).rows())
+        text = f"{table(results.columns, rows)}\n\n{text}"
     text += f"; the table has the first {5 * _ROWS}, and --report has all" * (len(results) > 5 * _ROWS)
     report(validation.summary, text, as_json=as_json)
     sys.exit(1 if validation.violations else 0)
@@ -206,10 +189,7 @@ def evaluate(decisions: tuple[str, ...], gold: str, plot: str | None, as_json: b
     evaluation = kgpop.evaluate(decisions, gold)
     if plot:
         evaluation.save_plot(plot)
-    rows = (
-        [f"{value:.1%}" if isinstance(value, float) else value for value in row]
-        for row in evaluation.table.rows()
-    )
+    rows = ([f"{value:.1%}" if isinstance(value, float) else value for value in row] for row in evaluation.table.rows())
     text = table([name.replace("_", " ") for name in evaluation.table.columns], rows)
     report({"results": evaluation.table.to_dicts()}, text, as_json=as_json)
 
@@ -226,13 +206,7 @@ def undo(graph: "Connection", run: str | None, as_json: bool) -> None:
         return
     runs = kgpop.runs(graph)
     rows = (
-        [
-            one.id,
-            one.started,
-            one.triples,
-            one.graph or "default",
-            "complete" if one.complete else "interrupted",
-        ]
+        [one.id, one.started, one.triples, one.graph or "default", "complete" if one.complete else "interrupted"]
         for one in runs
     )
     text = table(["run", "started", "triples", "graph", "state"], rows) if runs else "there are no runs"

@@ -38,11 +38,7 @@ _PAPER_OPTIONS = {
     name: _paper_option(name, help, **settings)
     for name, help, settings in (
         ("style", "make type clues hard or soft.", {"type": click.Choice(STYLES)}),
-        (
-            "clues",
-            "use only this kind of clue; repeatable.",
-            {"type": click.Choice(CLUE_KINDS), "multiple": True},
-        ),
+        ("clues", "use only this kind of clue; repeatable.", {"type": click.Choice(CLUE_KINDS), "multiple": True}),
         ("conflict_threshold", "roles conflict when K or PMI is below this.", {"type": float}),
         ("unique_threshold", "a role is unique above this share.", {"type": click.FloatRange(0, 1)}),
         ("alpha", "the soft style's penalty factor; implies that style.", {"type": float}),
@@ -89,15 +85,16 @@ def preset_options(names: tuple[str, ...] = tuple(_PAPER_OPTIONS)) -> Decorator:
             settings = _given(arguments, names)
             if settings and preset != "paper":
                 raise click.UsageError(f"--{next(iter(settings)).replace('_', '-')} goes with --preset paper")
-            implied = {"style": "soft"} if "alpha" in settings else {}
-            command(preset=Paper(**implied | settings) if preset == "paper" else preset, **arguments)
+            if "alpha" in settings:
+                settings.setdefault("style", "soft")
+            command(preset=Paper(**settings) if preset == "paper" else preset, **arguments)
 
         decorated: Command = wrapper
         for name in reversed(names):
             decorated = _PAPER_OPTIONS[name](decorated)
         choice = click.Choice(["default", "paper"])
-        return click.option(
-            "--preset", type=choice, default="default", help="`paper` is the published method."
-        )(decorated)
+        return click.option("--preset", type=choice, default="default", help="`paper` is the published method.")(
+            decorated
+        )
 
     return decorate

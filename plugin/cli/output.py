@@ -38,8 +38,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [list(header), *([cell(value) for value in row] for row in rows)]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
     padded = (
-        "  ".join(text + " " * (size - width(text)) for text, size in zip(line, widths, strict=True))
-        for line in lines
+        "  ".join(text + " " * (size - width(text)) for text, size in zip(line, widths, strict=True)) for line in lines
     )
     return "\n".join(line.rstrip() for line in padded)
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -41,7 +42,7 @@ def pair_features(text: str, spans: Sequence[Span], subject: Span, value: Span) 
         f"all {' '.join(between)}",
         *(f"between {word}" for word in between),
         *(f"clause {word}" for word in clause),
-        *(f"clause {a} {b}" for a, b in zip(clause, clause[1:], strict=False)),
+        *(f"clause {a} {b}" for a, b in pairwise(clause)),
         *(f"before {word}" for word in before[-4:] if word != "NAME"),
         *(f"after {word}" for word in after[:3]),
     ]
@@ -57,10 +58,7 @@ def cross_fitted_scores(
     would look far surer than new ones, and mislead the confidence model.
     """
     vectorizer = CountVectorizer(analyzer=list, binary=True, max_features=_MOST_FEATURES, dtype=np.float32)
-    inputs, parts = (
-        vectorizer.fit_transform(features),
-        [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))],
-    )
+    inputs, parts = (vectorizer.fit_transform(features), [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))])
     for held_out in range(FOLDS):
         training = np.flatnonzero(fold[example] != held_out)
         training, scored = training[:: len(training) // _MOST_EXAMPLES + 1], np.flatnonzero(fold == held_out)

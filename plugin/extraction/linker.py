@@ -27,9 +27,7 @@ _INSIDE_WORD = re.compile(rf"[^\W{_UNSPACED}]{{2}}")
 
 
 def _plain(name: str) -> str:
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
-    )
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
     return " ".join(re.findall(r"[^\W_]+", letters))
 
 
@@ -83,19 +81,15 @@ class Linker:
         linked = (mention[a] != mention[b]) & (cells(self._neighbours, entity[a], entity[b]) > 0)
         alone = odds / (total(mention, odds) + 1)[mention]
         odds *= 1 + _COHERENCE * greatest(a[linked], alone[b[linked]], len(odds))
-        links = Links(
-            mention, entity, odds / (total(mention, odds) + 1)[mention], np.zeros(len(odds), dtype=bool)
-        )
+        links = Links(mention, entity, odds / (total(mention, odds) + 1)[mention], np.zeros(len(odds), dtype=bool))
         return links[ranks(mention, odds) < LINKS]
 
     def _popularity(self, entity: Ints) -> Floats:
-        return np.sqrt(1.0 + np.diff(self._neighbours.indptr)[entity])
+        return np.asarray(np.sqrt(1.0 + np.diff(self._neighbours.indptr)[entity]))
 
     def _options(self, names: list[str]) -> tuple[Ints, Ints, Floats]:
         """(name, entity, likeness), by the cosine of character n-grams of the name and the entity's labels."""
-        forms, form = np.unique(
-            np.array([_plain(label) for label in self._labels], dtype=object), return_inverse=True
-        )
+        forms, form = np.unique(np.array([_plain(label) for label in self._labels], dtype=object), return_inverse=True)
         vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
         known = vectorizer.fit_transform([*forms, *names, "any"])
         known, asked = known[: len(forms)].T.tocsr(), known[len(forms) : -1]

@@ -72,6 +72,4 @@ def _span(mention: dict[str, Any], text: str) -> Span:
 
 def _source_iri(name: str | None, text: str) -> str:
     name = digest(text, 12) if name is None else name.strip()
-    return str(
-        ox.NamedNode(escape_iri(name) if re.match(ABSOLUTE_IRI, name) else mint("urn:sentence:", name))
-    )
+    return str(ox.NamedNode(escape_iri(name) if re.match(ABSOLUTE_IRI, name) else mint("urn:sentence:", name)))

@@ -19,7 +19,7 @@ class Losses:
     rival_role: Ints
     """The same as `role` for a limit."""
     winner: Ints
-    """The chosen triple that it loses to, or -1 for a fact."""
+    """The chosen triple that it loses to, or -1 for a fact. A loop that holds both roles loses to itself."""
 
     def otherwise(self, other: "Losses") -> "Losses":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -35,7 +35,9 @@ def losses_to_facts(triples: Triples, values: csr_array, excluded: NDArray[np.bo
     holding, other, count = holding[broken], other[broken], count[broken]
     row = best_rows(holding, -count.astype(float), len(held.role))[held.holding]
     role, rival = _first_end(triples, row >= 0, np.append(other, -1)[row], np.zeros(len(row)))[1:]
-    return Losses(role, rival, np.full(len(triples), -1))
+    loop = (triples.subject == triples.object) & excluded[2 * triples.relation, 2 * triples.relation + 1]
+    to_itself = np.where(loop, [2 * triples.relation, 2 * triples.relation + 1, np.arange(len(triples))], -1)
+    return Losses(*to_itself).otherwise(Losses(role, rival, np.full(len(triples), -1)))
 
 
 def room_left(triples: Triples, values: csr_array, limits: Ints) -> Ints:
@@ -51,19 +53,13 @@ def losses_to_chosen(
     taken = chosen[held.triple]
     holding, triple, size = held.holding[taken], held.triple[taken], len(held.role)
     count = np.bincount(holding, minlength=size)
-    heaviest, lightest = (
-        np.append(triple, -1)[best_rows(holding, sign * weights[triple], size)] for sign in (1, -1)
-    )
+    heaviest, lightest = (np.append(triple, -1)[best_rows(holding, sign * weights[triple], size)] for sign in (1, -1))
     pairs = rival_holdings(held, excluded)
     own, other = np.hstack([pairs, pairs[::-1]])
     own, other = own[count[other] > 0], other[count[other] > 0]
     full = np.flatnonzero((count >= room) & (count > 0))
     crowd = np.append(count[other] > 1, np.zeros(len(full), dtype=bool))
-    own, winner, other = (
-        np.append(own, full),
-        np.append(heaviest[other], lightest[full]),
-        np.append(other, full),
-    )
+    own, winner, other = (np.append(own, full), np.append(heaviest[other], lightest[full]), np.append(other, full))
 
     row = best_rows(own, weights[winner], size)
     holding_winner = np.append(winner, -1)[row]

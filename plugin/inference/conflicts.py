@@ -28,9 +28,7 @@ def flag_model(triples: Triples, weights: Floats, excluded: NDArray[np.bool_], r
     rivals = rival_holdings(held, excluded)
     contested = marked(rivals.ravel(), len(held.role))
     # A loop holds both of its roles at one entity, and so can exclude itself.
-    impossible = (triples.subject == triples.object) & excluded[
-        2 * triples.relation, 2 * triples.relation + 1
-    ]
+    impossible = (triples.subject == triples.object) & excluded[2 * triples.relation, 2 * triples.relation + 1]
     return Problem(
         np.concatenate([weights * ~impossible, np.zeros(len(held.role))]),
         implications=np.stack([held.triple, size + held.holding])[:, contested[held.holding]],
@@ -54,9 +52,7 @@ def with_soft_clues(problem: Problem, triples: Triples, soft: NDArray[np.bool_],
         clue, end = matches(own, held.holding)
         triple = held.triple[end]
         # A loop holds both roles itself. It is no pair, so it must not exclude its own flag.
-        loops = marked(
-            held.holding[triples.subject[held.triple] == triples.object[held.triple]], len(held.role)
-        )
+        loops = marked(held.holding[triples.subject[held.triple] == triples.object[held.triple]], len(held.role))
         light = (problem.weights[triple] <= costs[clue]) & ~(loops[own] & loops[other])[clue]
         light_pairs.append(np.stack([triple, size + other[clue]])[:, light])
         heavy.append((clue[~light], triple[~light]))

@@ -29,9 +29,7 @@ class Crew:
     def _start(self) -> Popen[bytes]:
         # In a session of its own a child does not see Ctrl-C; the parent ends it.
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        child = Popen(
-            COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, start_new_session=True
-        )
+        child = Popen(COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, start_new_session=True)
         self._all.append(child)
         return child
 

@@ -34,9 +34,7 @@ class CliqueCuts:
         cuts = [
             (clique, shared)
             for shared in np.flatnonzero(crowded).tolist()
-            for clique in self._cliques(
-                sorted(self._items[shared], key=lambda n: -listed[n]), listed, tolerance
-            )
+            for clique in self._cliques(sorted(self._items[shared], key=lambda n: -listed[n]), listed, tolerance)
             if sum(listed[n] for n in clique) > listed[shared] + tolerance
         ]
         cells = [(row, n, 1) for row, (clique, _) in enumerate(cuts) for n in clique]
@@ -59,6 +57,4 @@ class CliqueCuts:
         if any(group in self._single_choices[other] for group in self._single_choices[one]):
             return True
         theirs = (other, *self._needs[other])
-        return any(
-            n in self._rivals and not self._rivals[n].isdisjoint(theirs) for n in (one, *self._needs[one])
-        )
+        return any(n in self._rivals and not self._rivals[n].isdisjoint(theirs) for n in (one, *self._needs[one]))

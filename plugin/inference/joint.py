@@ -50,17 +50,11 @@ class Mentions:
     def triples(self) -> Triples:
         """The triple of each reading."""
         statement, subject, value = self.readings
-        return Triples(
-            self.links.node[subject], self.relation[statement], self.links.node[value], self.entities
-        )
+        return Triples(self.links.node[subject], self.relation[statement], self.links.node[value], self.entities)
 
 
 def joint_model(
-    mentions: Mentions,
-    readings: Ints,
-    reading_weights: Floats,
-    link_weights: Floats,
-    excluded: NDArray[np.bool_],
+    mentions: Mentions, readings: Ints, reading_weights: Floats, link_weights: Floats, excluded: NDArray[np.bool_]
 ) -> Problem:
     """Chen et al. 2014, equations 1 to 15. The given readings are the first variables, and the links the last."""
     triples = mentions.triples[readings]

@@ -21,11 +21,7 @@ _NOISE = 0.02
 
 def price(problem: Problem, program: Program, deadline: float) -> tuple[Program, Relaxation]:
     """The program with the cuts that tighten it, and its relaxation."""
-    cuts, values, prices = (
-        CliqueCuts(problem),
-        np.zeros(len(program.objective)),
-        np.zeros(len(program.bounds)),
-    )
+    cuts, values, prices = (CliqueCuts(problem), np.zeros(len(program.objective)), np.zeros(len(program.bounds)))
     bound = np.inf
     for round_ in range(_MOST_ROUNDS):
         values, prices = _descend(program, values, prices)
@@ -35,9 +31,7 @@ def price(problem: Problem, program: Program, deadline: float) -> tuple[Program,
         if round_ >= 2:
             program = program.with_rows(cuts.violated(values, _NOISE))
             prices = np.pad(prices, (0, len(program.bounds) - len(prices)))
-    return program, Relaxation(
-        np.where(np.abs(values - values.round()) < _NOISE, values.round(), values), prices
-    )
+    return program, Relaxation(np.where(np.abs(values - values.round()) < _NOISE, values.round(), values), prices)
 
 
 def _descend(program: Program, values: Floats, prices: Floats) -> tuple[Floats, Floats]:

@@ -61,16 +61,12 @@ class Problem:
         (item, flag), (group, member) = self.implications, self.members
         on = on | marked(flag[on[item]], len(self))
         paid = on[self.penalised]
-        weights = self.weights - total(
-            self.penalised[::-1][paid], np.tile(self.costs, (2, 1))[paid], len(self)
-        )
+        weights = self.weights - total(self.penalised[::-1][paid], np.tile(self.costs, (2, 1))[paid], len(self))
         off = off | self.blocked_by(on) | (weights < 0)
         off[item[off[flag]]] = True
         limits = self.limits - np.bincount(group[on[member]], minlength=len(self.limits))
         left = np.flatnonzero(~(on | off))
-        rest = Problem(
-            weights, self.implications, self.exclusions, self.members, limits, self.penalised, self.costs
-        )
+        rest = Problem(weights, self.implications, self.exclusions, self.members, limits, self.penalised, self.costs)
         return rest.among(left), left, on
 
     def among(self, variables: Ints) -> "Problem":
@@ -127,11 +123,7 @@ def batches(component: Ints, wanted: Mask, size: int) -> list[Ints]:
     batch = np.empty(len(sizes), dtype=np.int64)
     batch[order] = (sizes[order].cumsum() - sizes[order]) // size
     variables = variables[np.argsort(batch[component[variables]], kind="stable")]
-    return (
-        np.split(variables, np.flatnonzero(np.diff(batch[component[variables]])) + 1)
-        if len(variables)
-        else []
-    )
+    return np.split(variables, np.flatnonzero(np.diff(batch[component[variables]])) + 1) if len(variables) else []
 
 
 @dataclass(frozen=True)

@@ -54,11 +54,7 @@ def reduce(problem: Problem) -> Kernel:
 def _fold_items(problem: Problem) -> tuple[Problem, Ints, Ints]:
     """An item whose only constraint is one flag is chosen with it, so its weight can move there."""
     item, flag = problem.implications[:, _constraints(problem)[problem.implications[0]] == 1]
-    return (
-        replace(problem, weights=problem.weights + total(flag, problem.weights[item], len(problem))),
-        item,
-        flag,
-    )
+    return (replace(problem, weights=problem.weights + total(flag, problem.weights[item], len(problem))), item, flag)
 
 
 def _fold_flags(problem: Problem) -> tuple[Problem, Ints, Ints]:

@@ -62,11 +62,7 @@ class Relaxation:
 
 def linear_program(problem: Problem) -> Program:
     width = len(problem) + len(problem.costs)
-    blocks = [
-        *_implications_and_groups(problem, width),
-        _exclusions(problem, width),
-        _penalties(problem, width),
-    ]
+    blocks = [*_implications_and_groups(problem, width), _exclusions(problem, width), _penalties(problem, width)]
     matrices, bounds = zip(*blocks, strict=True)
     objective = np.concatenate([problem.weights, -problem.costs])
     return Program(objective, vstack(matrices, format="csr"), np.concatenate(bounds).astype(float))
@@ -91,9 +87,7 @@ def _implications_and_groups(problem: Problem, width: int) -> Iterator[tuple[csr
     yield bundles[sizes > 1], np.zeros(np.count_nonzero(sizes > 1), dtype=np.int64)
     alone = ~marked(need[sizes[bundle] > 1], len(item))
     yield _each(item[alone], width) - _each(flag[alone], width), np.zeros(alone.sum(), dtype=np.int64)
-    implied = marked(
-        bundle_group[(sizes > 1) & (sizes == np.bincount(group)[bundle_group])], len(problem.limits)
-    )
+    implied = marked(bundle_group[(sizes > 1) & (sizes == np.bincount(group)[bundle_group])], len(problem.limits))
     yield _ones(group, member, len(problem.limits), width)[~implied], problem.limits[~implied]
 
 

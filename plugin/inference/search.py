@@ -69,8 +69,7 @@ def _improve(program: Program, relaxation: Relaxation, chosen: Mask, deadline: f
             chosen = _resolve(program, chosen, core if round_ > 1 else core & ~hubs, deadline)
         if not done():
             bound = min(
-                bound,
-                _priced_bound(program, relaxation.prices, core if round_ > 1 else core & ~hubs, deadline),
+                bound, _priced_bound(program, relaxation.prices, core if round_ > 1 else core & ~hubs, deadline)
             )
     for nodes, cuts in ((_QUICK_NODES, False), (_ALL_NODES, True))[large:]:
         if not done():
@@ -84,9 +83,7 @@ def _improve(program: Program, relaxation: Relaxation, chosen: Mask, deadline: f
 def _resolve(program: Program, chosen: Mask, core: Mask, deadline: float) -> Mask:
     """The best solution that differs from `chosen` only in the core."""
     chosen, inside = chosen.copy(), np.flatnonzero(core)
-    rest = Program(program.objective, program.matrix, program.bounds - program.matrix @ (chosen & ~core)).on(
-        inside
-    )[0]
+    rest = Program(program.objective, program.matrix, program.bounds - program.matrix @ (chosen & ~core)).on(inside)[0]
     for columns in _pieces(rest, core[inside]):
         piece = rest.on(columns)[0]
         found = branch(piece, deadline, nodes=_QUICK_NODES, cuts=False)[0] if time.time() < deadline else None
@@ -103,9 +100,7 @@ def _priced_bound(program: Program, prices: Floats, core: Mask, deadline: float)
     for columns in _pieces(kept, core):
         piece, rows = kept.on(columns)
         if len(rows) and time.time() < deadline:
-            bound -= max(
-                piece.bound(prices[rows]) - branch(piece, deadline, nodes=_QUICK_NODES, cuts=False)[1], 0
-            )
+            bound -= max(piece.bound(prices[rows]) - branch(piece, deadline, nodes=_QUICK_NODES, cuts=False)[1], 0)
     return bound
 
 

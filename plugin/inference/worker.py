@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 
 from kgpop.inference.search import search
 
@@ -11,8 +10,9 @@ def serve() -> None:
     # CBC prints to standard output, so answers need a channel of their own.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(search(*pickle.load(sys.stdin.buffer)), answers)
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        pickle.dump(search(*pickle.load(requests)), answers)
         answers.flush()
 
 

@@ -40,15 +40,9 @@ def choose(
     limits = context.clues.limits[Grade.HARD]
     to_facts = losses_to_facts(triples, facts, context.hard, limits)
     free = to_facts.role < 0
-    chosen, solution = _solve(
-        context, triples, np.maximum(weights, 1e-9), eligible & free, facts, context.solver.solve
-    )
-    losses, only_rival = losses_to_chosen(
-        triples, weights, chosen, context.hard, room_left(triples, facts, limits)
-    )
-    tied = np.flatnonzero(
-        only_rival & contenders & free & (np.abs(weights - weights[losses.winner]) < NEAR_TIE)
-    )
+    chosen, solution = _solve(context, triples, np.maximum(weights, 1e-9), eligible & free, facts, context.solver.solve)
+    losses, only_rival = losses_to_chosen(triples, weights, chosen, context.hard, room_left(triples, facts, limits))
+    tied = np.flatnonzero(only_rival & contenders & free & (np.abs(weights - weights[losses.winner]) < NEAR_TIE))
     withdrawn = losses.winner[tied]
     losses.role[withdrawn], losses.rival_role[withdrawn] = losses.rival_role[tied], losses.role[tied]
     losses.winner[withdrawn] = tied
@@ -67,7 +61,7 @@ def choose_as_published(
     context: Context, triples: Triples, weights: Floats, eligible: Mask, facts: csr_array, paper: Paper
 ) -> Choice:
     """Chen et al. 2018, section 3.4, or its greedy baseline."""
-    soft = (context.clues.exclusions == Grade.SOFT) & (paper.alpha > 0)
+    soft = context.clues.exclusions == Grade.SOFT
 
     def cost(a: Ints, b: Ints) -> Floats:
         # A soft clue written by hand may have no K below the threshold, or no finite one.

@@ -42,9 +42,7 @@ class Constraints:
             blamed = self._making_targets(added, new, check)
         if blamed.is_empty():
             blamed = _first_to_break(added, new, check)
-        self._warned = pl.concat(
-            [self._warned, blamed.filter(pl.col("severity") != SH.Violation).select(RESULT)]
-        )
+        self._warned = pl.concat([self._warned, blamed.filter(pl.col("severity") != SH.Violation).select(RESULT)])
         return blamed.select("row", *RESULT).sort(pl.all())
 
     def _added(self, before: pl.DataFrame, data: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
@@ -59,19 +57,14 @@ class Constraints:
         targets = self._shapes.filter(
             pl.col("predicate").is_in([SH.targetSubjectsOf, SH.targetObjectsOf, SH.targetClass])
         )
-        steps = targets.select(
-            pl.when(predicate=SH.targetObjectsOf).then(_inverse("object")).otherwise("object")
-        )
+        steps = targets.select(pl.when(predicate=SH.targetObjectsOf).then(_inverse("object")).otherwise("object"))
         step = pl.when(step=RDF.type).then("end").otherwise("step")
-        suspects = (
-            _ends(new).filter(step.is_in(steps.to_series().implode())).join(added, on="focus", how="semi")
-        )
+        suspects = _ends(new).filter(step.is_in(steps.to_series().implode())).join(added, on="focus", how="semi")
         guilty = [added.clear().with_columns(row=pl.lit(None, pl.Int64))]
         for turn in suspects.with_columns(target=step).partition_by("target"):
-            alone = check(new.join(turn, on="row", how="semi")).join(
-                added, on=_IDENTITY, how="semi", nulls_equal=True
-            )
-            guilty.append(alone.join(turn.select("focus", "row"), on="focus"))
+            alone = check(new.join(turn, on="row", how="semi")).join(added, on=_IDENTITY, how="semi", nulls_equal=True)
+            lightest = turn.sort("weight", "row", descending=[False, True]).unique("focus", keep="first")
+            guilty.append(alone.join(lightest.select("focus", "row"), on="focus"))
         return pl.concat(guilty)
 
     def _data(self, new: pl.DataFrame) -> pl.DataFrame:
@@ -89,9 +82,7 @@ class Constraints:
         if ends.str.starts_with("_:").any():  # a query cannot ask about a blank node
             return self._everything
         typed = (
-            ends.filter(ends.str.starts_with("<"))
-            .to_frame("entity")
-            .with_columns(relation=pl.lit(RDF.type), side=0)
+            ends.filter(ends.str.starts_with("<")).to_frame("entity").with_columns(relation=pl.lit(RDF.type), side=0)
         )
         # A role that only makes its holder a target needs one triple, not all that a hub has.
         someone = pl.lit(OWN.someone)
@@ -100,10 +91,7 @@ class Constraints:
             predicate="relation",
             object=pl.when(side=0).then(someone).otherwise("entity"),
         )
-        classes = (
-            role_values(self._graph, typed).select(TRIPLE),
-            relation_triples(self._graph, [RDFS.subClassOf]),
-        )
+        classes = (role_values(self._graph, typed).select(TRIPLE), relation_triples(self._graph, [RDFS.subClassOf]))
         return pl.concat([near, targeted, *classes]).unique()
 
     @cached_property
@@ -118,22 +106,16 @@ def _inverse(column: str) -> pl.Expr:
 def _ends(new: pl.DataFrame) -> pl.DataFrame:
     """Each triple as a `step` from a `focus` node to an `end`, once in each direction."""
     forward = new.select("row", "weight", focus="subject", step="predicate", end="object")
-    return pl.concat(
-        [forward, new.select("row", "weight", focus="object", step=_inverse("predicate"), end="subject")]
-    )
+    return pl.concat([forward, new.select("row", "weight", focus="object", step=_inverse("predicate"), end="subject")])
 
 
 def _named_by(added: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """Results whose focus node, path and value are those of a new triple."""
     named = pl.col("value").is_null() | (pl.col("end") == pl.col("value"))
     too_few = pl.col("component").is_in([SH.MinCountConstraintComponent, SH.HasValueConstraintComponent])
-    suspects = added.with_row_index("result").join(
-        _ends(new), left_on=["focus", "path"], right_on=["focus", "step"]
-    )
+    suspects = added.with_row_index("result").join(_ends(new), left_on=["focus", "path"], right_on=["focus", "step"])
     return (
-        suspects.filter(named & ~too_few)
-        .sort("weight", "row", descending=[False, True])
-        .unique("result", keep="first")
+        suspects.filter(named & ~too_few).sort("weight", "row", descending=[False, True]).unique("result", keep="first")
     )
 
 

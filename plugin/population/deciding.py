@@ -39,16 +39,14 @@ def decide(
     labelled, is_right = _labelled(context.encoding.decode(triples), labels)
     with_literals = set(usable.filter(pl.col("object").str.starts_with('"'))["predicate"].unique())
     constraints = Constraints(context.graph, context.rules.other_shacl(with_literals, paper))
-    verdicts = Judge(context, triples, said, labelled, is_right, min_confidence, paper, linking).verdicts(
-        constraints
-    )
+    verdicts = Judge(context, triples, said, labelled, is_right, min_confidence, paper, linking).verdicts(constraints)
 
     origins = (
         usable.select("source", "links", row=candidate)
         .sort("row", "source")
         .group_by("row", maintain_order=True)
+        .agg(pl.min("links"), sources=pl.col("source").drop_nulls().unique(maintain_order=True))
     )
-    origins = origins.agg(pl.min("links"), sources=pl.col("source").drop_nulls().unique(maintain_order=True))
     table = decision_table(context, verdicts, min_confidence).with_columns(origins.drop("row"))
     table = pl.concat([table, unusable_table(statements.filter(~IS_USABLE)).sort(TRIPLE)], how="diagonal")
 
@@ -56,9 +54,7 @@ def decide(
     if table.is_empty():
         notes.append("there are no candidates, so there is nothing to do")
     if labels is not None and len(labelled) < labels.n_unique(TRIPLE):
-        notes.append(
-            f"{labels.n_unique(TRIPLE) - len(labelled):,} labels are not about a candidate, and were not used"
-        )
+        notes.append(f"{labels.n_unique(TRIPLE) - len(labelled):,} labels are not about a candidate, and were not used")
     if choice.bound - choice.objective > _PROVEN * choice.objective and not (paper and paper.baseline):
         notes.append(
             "the solver did not finish: the result is consistent, but a better one may exist; see --time-limit"

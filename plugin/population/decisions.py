@@ -43,10 +43,9 @@ def decision_table(context: Context, verdicts: Verdicts, min_confidence: float) 
         maintain_order="left",
     )
     winner = np.where(lost, losses.winner, -1)
-    beaten_by = table.select(_SPELLED.gather(pl.Series(winner).replace(-1, None))).to_series()
-    table = table.with_columns(
-        lost_to=beaten_by.fill_null(_facts_lost_to(context, verdicts, lost & (winner < 0)))
-    )
+    itself = winner == np.arange(len(winner))
+    beaten_by = table.select(_SPELLED.gather(pl.Series(np.where(itself, -1, winner)).replace(-1, None))).to_series()
+    table = table.with_columns(lost_to=beaten_by.fill_null(_facts_lost_to(context, verdicts, lost & (winner < 0))))
 
     low = assessment.confidence < min_confidence
     forbidden = pl.col("other_severity") == SH.Violation
@@ -54,15 +53,11 @@ def decision_table(context: Context, verdicts: Verdicts, min_confidence: float) 
         (verdicts.known, "the graph already holds it"),
         (verdicts.right, "labelled right"),
         (verdicts.wrong, "labelled wrong"),
-        (
-            accepted,
-            "it breaks no hard clue"
-            if not (accepted & (losses.role >= 0)).any()
-            else "it is in the best set",
-        ),
+        (accepted, "it breaks no hard clue" if not (accepted & (losses.role >= 0)).any() else "it is in the best set"),
         (choice.undecided, pl.format("undecided: it nearly ties with a rival, and {}", "clue")),
         (forbidden, pl.format("it breaks a shape: {}", "other_message")),
         (~assessment.admitted, None),
+        (itself, pl.format("its subject is also its object, and {}", "clue")),
         (lost & (winner < 0), pl.col("against_fact")),
         (low, f"its confidence is below {min_confidence:g}"),
         (lost & choice.undecided[winner], pl.format("it lost to an undecided rival, as {}", "clue")),
@@ -72,16 +67,12 @@ def decision_table(context: Context, verdicts: Verdicts, min_confidence: float) 
     for applies, text in reversed(cases):
         condition = applies if isinstance(applies, pl.Expr) else pl.lit(pl.Series(applies))
         verdict = (
-            pl.when(condition)
-            .then(text if isinstance(text, pl.Expr) else pl.lit(text, pl.String))
-            .otherwise(verdict)
+            pl.when(condition).then(text if isinstance(text, pl.Expr) else pl.lit(text, pl.String)).otherwise(verdict)
         )
     warning = pl.when(~forbidden).then(pl.format("a soft shape counts against it: {}", "other_message"))
     settled = verdicts.known | verdicts.right | verdicts.wrong | lost & (winner < 0)
     remark = pl.when(pl.Series(~settled)).then("remark")
-    table = table.with_columns(
-        reason=pl.concat_str(verdict, remark, warning, separator="; ", ignore_nulls=True)
-    )
+    table = table.with_columns(reason=pl.concat_str(verdict, remark, warning, separator="; ", ignore_nulls=True))
     return _with_results(table, forbidden.fill_null(False))
 
 
@@ -130,9 +121,7 @@ def _facts_lost_to(context: Context, verdicts: Verdicts, lost: Mask) -> pl.Serie
             }
         )
 
-    wanted = holdings(
-        np.where(losses.role % 2, triples.object, triples.subject)[lost], losses.rival_role[lost]
-    )
+    wanted = holdings(np.where(losses.role % 2, triples.object, triples.subject)[lost], losses.rival_role[lost])
     asked = wanted.unique()
     rows = role_values(context.graph, asked)
     in_graph = asked[rows["key"]].with_columns(rows.select(fact=_SPELLED))
@@ -150,17 +139,13 @@ def _with_results(table: pl.DataFrame, forbidden: pl.Expr) -> pl.DataFrame:
     at_object = (pl.col("role") >= 0) & (pl.col("role") % 2 == 1)
     own = {
         "focus": pl.when(at_object).then("object").otherwise("subject"),
-        "path": pl.when(at_object)
-        .then(pl.format("[ sh:inversePath {} ]", "predicate"))
-        .otherwise("predicate"),
+        "path": pl.when(at_object).then(pl.format("[ sh:inversePath {} ]", "predicate")).otherwise("predicate"),
         "value": pl.when(at_object).then("subject").otherwise("object"),
         "severity": pl.col("severity").fill_null(SH.Info),
         "shape": pl.col("shape").fill_null(KGP.Gate),
         "component": pl.col("component").fill_null(KGP.GateConstraintComponent),
     }
-    results = {
-        name: pl.when(forbidden).then(f"other_{name}").otherwise(column) for name, column in own.items()
-    }
+    results = {name: pl.when(forbidden).then(f"other_{name}").otherwise(column) for name, column in own.items()}
     clue = pl.when(forbidden).then("other_message").otherwise("clue")
     table = table.with_columns(**results, clue=clue, lost_to=pl.when(~forbidden).then("lost_to"))
     return table.select(*COLUMNS[:-1], *RESULT[:-1])
@@ -171,9 +156,7 @@ def unusable_table(statements: pl.DataFrame) -> pl.DataFrame:
     table = statements.group_by(TRIPLE).agg(reason=pl.min("problem"), links=pl.min("links"))
     for column in TRIPLE:
         names = table[column].filter(table[column].str.starts_with(NAME)).unique()
-        table = table.with_columns(
-            pl.col(column).replace({name: literal(name[len(NAME) :]) for name in names})
-        )
+        table = table.with_columns(pl.col(column).replace({name: literal(name[len(NAME) :]) for name in names}))
     return table.with_columns(
         decision=pl.lit("rejected"),
         confidence=0.0,

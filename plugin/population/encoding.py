@@ -54,14 +54,10 @@ class Encoding:
         columns = [rows[name].to_numpy() for name in ("confidence", "scored", "link_score", "link_belief")]
         order = np.lexsort((columns[0], candidate))
         sentence = sentence_numbers(rows["source"])
-        return (
-            candidates,
-            Statements(*(column[order] for column in (candidate, sentence, *columns))),
-            candidate,
-        )
+        return (candidates, Statements(*(column[order] for column in (candidate, sentence, *columns))), candidate)
 
 
 def sentence_numbers(sources: pl.Series) -> Ints:
-    """The same number for the same source, and a number of its own for each row that has none."""
+    """The same number for the same source, and a negative one of its own for each row that has none."""
     number = positions(sources, sources.drop_nulls().unique()).to_numpy()
-    return np.where(number < 0, len(number) + np.arange(len(number)), number)
+    return np.where(number < 0, -1 - np.arange(len(number)), number)

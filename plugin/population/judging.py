@@ -90,9 +90,7 @@ class Judge:
             warned |= lowered
             confidence = expit(logit(np.minimum(assessment.confidence, 0.99)) - WARNING_PENALTY).round(6)
             confidence = np.where(lowered, confidence, assessment.confidence)
-            weight = assessment.weight * np.where(
-                lowered, confidence / np.maximum(assessment.confidence, 1e-9), 1
-            )
+            weight = assessment.weight * np.where(lowered, confidence / np.maximum(assessment.confidence, 1e-9), 1)
             assessment = replace(assessment, confidence=confidence, weight=weight)
 
     def _assess(self) -> Assessment:
@@ -111,52 +109,35 @@ class Judge:
         )
         scores = score(features, self.labelled, self.is_right)
         remark = evidence_phrases(context, features, scores, scores.confidence >= self.min_confidence)
-        return Assessment(
-            scores.confidence, scores.confidence, np.ones(len(self.triples), bool), remark, scores.notes
-        )
+        return Assessment(scores.confidence, scores.confidence, np.ones(len(self.triples), bool), remark, scores.notes)
 
     def _assess_as_published(self, paper: Paper) -> Assessment:
         places = 1 if paper.baseline == "mintz" else paper.top_relations
-        kept = (sentence_ranks(self.triples, self.statements) < places) & (
-            self.statements.score >= paper.min_score
-        )
+        kept = (sentence_ranks(self.triples, self.statements) < places) & (self.statements.score >= paper.min_score)
         weight = paper_weights(self.statements, kept)
         cut = f"it is never among a sentence's best {places} with a score of at least {paper.min_score:g}"
         remark = pl.Series([cut, None]).gather((weight > 0).astype(np.int64))
-        return Assessment(
-            greatest(self.statements.candidate, self.statements.score), weight, weight > 0, remark, []
-        )
+        return Assessment(greatest(self.statements.candidate, self.statements.score), weight, weight > 0, remark, [])
 
     def _assess_readings(self) -> Assessment:
         """Triples are the union of the chosen readings. Each has the features of its best one."""
         assert self.linking and self.linking.readings is not None
         product = pl.col("relation_score") * pl.col("subject_score") * pl.col("object_score")
-        readings = self.linking.readings.with_columns(product=product, sentences=pl.len().over(TRIPLE)).sort(
-            pl.all()
-        )
+        readings = self.linking.readings.with_columns(product=product, sentences=pl.len().over(TRIPLE)).sort(pl.all())
         best = readings.sort("product", descending=True, maintain_order=True).unique(
             TRIPLE, keep="first", maintain_order=True
         )
-        table = self.context.encoding.decode(self.triples).join(
-            best, on=TRIPLE, how="left", maintain_order="left"
-        )
-        picked, confidence = (
-            table["product"].is_not_null().to_numpy(),
-            table["product"].fill_null(0).to_numpy(),
-        )
+        table = self.context.encoding.decode(self.triples).join(best, on=TRIPLE, how="left", maintain_order="left")
+        picked, confidence = (table["product"].is_not_null().to_numpy(), table["product"].fill_null(0).to_numpy())
         if len(self.labelled):
             trainable = picked[self.labelled]
             if len(set(self.is_right[trainable])) < 2:
-                raise InputError(
-                    "the paper's confidence needs both right and wrong labels on triples that it chose"
-                )
+                raise InputError("the paper's confidence needs both right and wrong labels on triples that it chose")
             pair = numbered(self.triples.subject, self.triples.object)[0]
             stated = pair[self.statements.candidate]
             sentences = np.bincount(stated[numbered(stated, self.statements.sentence)[1]])
             columns = (
-                table.with_columns(pl.col("sentences") / sentences[pair])
-                .drop(*TRIPLE, "product")
-                .to_numpy()[picked]
+                table.with_columns(pl.col("sentences") / sentences[pair]).drop(*TRIPLE, "product").to_numpy()[picked]
             )
             confidence = np.zeros(len(picked))
             confidence[picked] = labelled_confidence(

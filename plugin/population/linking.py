@@ -38,9 +38,7 @@ def link(context: Context, mentions: Mentions) -> Linking:
     belief = link_posteriors(mentions, support)
     worth = mentions.score[statement] * np.minimum(support, 1) * belief[subject] * belief[value]
     readings = np.flatnonzero(worth >= _PLAUSIBLE)
-    solution = context.solve(
-        joint_model(mentions, readings, worth[readings], belief * ~links.fixed, context.hard)
-    )
+    solution = context.solve(joint_model(mentions, readings, worth[readings], belief * ~links.fixed, context.hard))
     chosen = solution.chosen[len(solution.chosen) - len(belief) :]
     rival = greatest_other(links.mention, belief)
     tied = (rival >= _NEAR_TIE * belief) & (belief >= _NEAR_TIE * rival)
@@ -51,23 +49,19 @@ def link_as_published(context: Context, mentions: Mentions, paper: Paper) -> Lin
     """Chen et al. 2014, section 4, or its pipeline."""
     pipeline = paper.baseline == "pipeline"
     top_links, top_relations = (1, 1) if pipeline else (paper.top_links, paper.top_relations)
-    mentions = replace(
-        mentions, links=mentions.links[ranks(mentions.links.mention, mentions.links.score) < top_links]
-    )
+    mentions = replace(mentions, links=mentions.links[ranks(mentions.links.mention, mentions.links.score) < top_links])
     links, (statement, subject, value) = mentions.links, mentions.readings
     # "No relation" has what the relations leave of 1, and competes with them for the pair's top places.
     no_relation = np.maximum(1 - total(mentions.pair, mentions.score), 0)
-    place = ranks(
-        np.append(np.arange(len(no_relation)), mentions.pair), np.append(no_relation, mentions.score)
-    )
+    place = ranks(np.append(np.arange(len(no_relation)), mentions.pair), np.append(no_relation, mentions.score))
     kept_none, kept = np.split(place < top_relations, [len(no_relation)])
     no_relation *= kept_none
 
     link_weight, relation_weight, preference_weight = (1, 1, 0) if pipeline else paper.weights
     liking = preferences(context, mentions.triples, explicit="E" in paper.variant)
-    gain = relation_weight * (mentions.score - no_relation[mentions.pair])[
-        statement
-    ] + preference_weight * liking.sum(0)
+    gain = relation_weight * (mentions.score - no_relation[mentions.pair])[statement] + preference_weight * liking.sum(
+        0
+    )
     readings = np.flatnonzero(kept[statement] & (gain > 0))
     excluded = context.hard & (paper.variant.endswith("G") and not pipeline)
     solution = context.solve(
@@ -81,9 +75,7 @@ def link_as_published(context: Context, mentions: Mentions, paper: Paper) -> Lin
 
     score, pair = mentions.score[statement[picked]], mentions.pair[statement[picked]]
     best = greatest(mentions.pair, mentions.score)
-    second = greatest_other(mentions.pair, mentions.score)[
-        best_rows(mentions.pair, mentions.score, len(best))
-    ]
+    second = greatest_other(mentions.pair, mentions.score)[best_rows(mentions.pair, mentions.score, len(best))]
     coherent = ~context.contradicts_graph(mentions.triples[picked])
     table = context.encoding.decode(mentions.triples[picked]).with_columns(
         relation_score=score,

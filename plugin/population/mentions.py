@@ -36,9 +36,7 @@ class Input:
         to_entity = pl.col("object").str.starts_with("<") & ~pl.col("object").is_in(mentions.implode())
         links = rows.filter(is_link & to_entity & IS_USABLE)
         links = links.group_by("subject", "object").agg(pl.max("confidence")).sort("subject", "object")
-        return cls(
-            statements.sort(*TRIPLE, "confidence", "source") if len(links) else statements, links, mentions
-        )
+        return cls(statements.sort(*TRIPLE, "confidence", "source") if len(links) else statements, links, mentions)
 
     @cached_property
     def usable(self) -> pl.DataFrame:
@@ -64,20 +62,16 @@ class Input:
         )
         choices = np.bincount(links.mention, minlength=nodes + len(self.mentions))
         if max(choices[subject] @ choices[value], choices @ choices) > MOST_READINGS:
-            raise InputError(
-                f"the links give over {MOST_READINGS:,} readings; keep fewer links for each mention"
-            )
+            raise InputError(f"the links give over {MOST_READINGS:,} readings; keep fewer links for each mention")
         # Without a source, the relations of one mention pair are still rivals: a mention is in one sentence.
         implied = rows["source"].is_null().to_numpy() & (np.maximum(subject, value) >= nodes)
-        pair, _ = numbered(subject, value, np.where(implied, -1, sentence_numbers(rows["source"])))
+        pair, _ = numbered(subject, value, np.where(implied, rows.height, sentence_numbers(rows["source"])))
         relation = encoding.relation_numbers(rows["predicate"])
-        return Mentions(
-            subject, relation, value, rows["confidence"].to_numpy(), pair, links, encoding.entities
-        )
+        return Mentions(subject, relation, value, rows["confidence"].to_numpy(), pair, links, encoding.entities)
 
     def linked(self, encoding: Encoding, linking: Linking | None) -> pl.DataFrame:
         """The statements with each mention replaced by its entity, and the score and belief of their links."""
-        made = np.flatnonzero(~linking.links.fixed) if linking else []
+        made = np.flatnonzero(~linking.links.fixed) if linking else np.arange(0)
         chosen = pl.DataFrame(
             {
                 "mention": self.mentions.gather(linking.links.mention[made] - len(encoding.nodes)),
@@ -94,11 +88,7 @@ class Input:
             rows = rows.join(chosen, left_on=end, right_on="mention", how="left", maintain_order="left")
             unlinked = pl.col(end).is_in(self.mentions.implode()) & pl.col("entity").is_null()
             has_links = pl.col(end).is_in(self.links["subject"].implode())
-            why = (
-                pl.when(has_links)
-                .then(pl.lit("could be any of several entities"))
-                .otherwise(pl.lit("has no entity"))
-            )
+            why = pl.when(has_links).then(pl.lit("could be any of several entities")).otherwise(pl.lit("has no entity"))
             rows = rows.with_columns(
                 pl.coalesce("entity", end).alias(end),
                 link_score=pl.col("link_score") * pl.col("score").fill_null(1),
@@ -106,8 +96,6 @@ class Input:
                 links=pl.concat_str(
                     "links", pl.format("{} = {}", end, "entity"), separator="; ", ignore_nulls=True
                 ).replace("", None),
-                problem=pl.coalesce(
-                    "problem", pl.when(unlinked).then(pl.format(f"unlinked: its {end} {{}}", why))
-                ),
+                problem=pl.coalesce("problem", pl.when(unlinked).then(pl.format(f"unlinked: its {end} {{}}", why))),
             ).drop("entity", "score", "belief")
         return rows

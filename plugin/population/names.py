@@ -69,9 +69,7 @@ class Resolver:
         """
         rows = rows.with_columns(problem=pl.lit(None, pl.String))
         rows = self._predicates(rows)
-        named = rows.filter(
-            _SUBJECT.str.starts_with(NAME) | _OBJECT.str.starts_with(NAME), pl.col("problem").is_null()
-        )
+        named = rows.filter(_SUBJECT.str.starts_with(NAME) | _OBJECT.str.starts_with(NAME), pl.col("problem").is_null())
         relations = named["predicate"].unique().sort().to_list()
         values = dict(
             zip(relations, in_parallel(lambda name: _Values.sample(self.graph, name), relations), strict=True)
@@ -96,9 +94,7 @@ class Resolver:
         # In order of trust: the relation's own name, its labels, then the last part of a dotted name.
         tiers = [
             _index((_key(local_name(relation)), relation) for relation in relations),
-            _index(
-                zip(map(_key, text_of(labels["value"])), asked["entity"].gather(labels["key"]), strict=True)
-            ),
+            _index(zip(map(_key, text_of(labels["value"])), asked["entity"].gather(labels["key"]), strict=True)),
             _index((_key(local_name(relation).rpartition(".")[2]), relation) for relation in relations),
         ]
         found = {name: next((tier[_key(name)] for tier in tiers if _key(name) in tier), []) for name in names}
@@ -119,31 +115,18 @@ class Resolver:
     def _entities(self, rows: pl.DataFrame, values: dict[str, _Values]) -> pl.DataFrame:
         names = _names(pl.concat([rows["subject"], rows["object"]]))
         found = self._labelled(names)
-        spaces = {space for kind in values.values() for space in kind.namespaces} | {
-            self.new_entity_base or ""
-        } - {""}
-        guesses = [
-            (name, f"<{mint(space, name)}>")
-            for name in names
-            if name not in found
-            for space in sorted(spaces)
-        ]
+        spaces = {space for kind in values.values() for space in kind.namespaces} | {self.new_entity_base or ""} - {""}
+        guesses = [(name, f"<{mint(space, name)}>") for name in names if name not in found for space in sorted(spaces)]
         spelled = held_spellings(self.graph, [guess for _, guess in guesses])
         found |= _index((name, spelled[guess]) for name, guess in guesses if guess in spelled)
 
         single = {NAME + name: options[0] for name, options in found.items() if len(options) == 1}
         shared = {NAME + name: options for name, options in found.items() if len(options) > 1}
         rows, links = _as_mentions(rows.with_columns(pl.col("subject", "object").replace(single)), shared)
-        rows = _literals(
-            rows, {name: kind.suffix for name, kind in values.items() if kind.suffix is not None}
-        )
+        rows = _literals(rows, {name: kind.suffix for name, kind in values.items() if kind.suffix is not None})
         if self.new_entity_base:
-            unknown = _index(
-                (_folded(name), name) for name in _names(pl.concat([rows["subject"], rows["object"]]))
-            )
-            made = {
-                name: f"<{mint(self.new_entity_base, same[0])}>" for same in unknown.values() for name in same
-            }
+            unknown = _index((_folded(name), name) for name in _names(pl.concat([rows["subject"], rows["object"]])))
+            made = {name: f"<{mint(self.new_entity_base, same[0])}>" for same in unknown.values() for name in same}
             self.new_labels |= {made[same[0]]: literal(same[0]) for same in unknown.values()}
             rows = rows.with_columns(
                 pl.col("subject", "object").replace({NAME + name: term for name, term in made.items()})
@@ -215,14 +198,11 @@ def _literals(rows: pl.DataFrame, suffixes: dict[str, str | None]) -> pl.DataFra
         converted.append((relation, name, literal(text) + suffix * (not wrong), problem))
     table = frame(converted, ("predicate", "object", "value", "wrong"))
     rows = rows.join(
-        table.with_columns(as_stored(table["value"])),
-        on=["predicate", "object"],
-        how="left",
-        maintain_order="left",
+        table.with_columns(as_stored(table["value"])), on=["predicate", "object"], how="left", maintain_order="left"
     )
-    return rows.with_columns(
-        object=pl.coalesce("value", "object"), problem=pl.coalesce("problem", "wrong")
-    ).drop("value", "wrong")
+    return rows.with_columns(object=pl.coalesce("value", "object"), problem=pl.coalesce("problem", "wrong")).drop(
+        "value", "wrong"
+    )
 
 
 def _no_conversion_warnings(record: logging.LogRecord) -> bool:
@@ -244,10 +224,7 @@ def _as_mentions(rows: pl.DataFrame, shared: dict[str, list[str]]) -> tuple[pl.D
             mention = f"<{mint(f'{OWN.base}mention:{digest(where, 8)}:', name[len(NAME) :])}>"
             mentions.append((name, where, mention))
             options = shared[name] if len(shared[name]) <= MOST_NAMESAKES else []
-            links |= {
-                (mention, RDF.type, KGP.Mention),
-                *((mention, ITSRDF.taIdentRef, entity) for entity in options),
-            }
+            links |= {(mention, RDF.type, KGP.Mention), *((mention, ITSRDF.taIdentRef, entity) for entity in options)}
         rows = rows.join(
             frame(mentions, (end, "place", "mention")), on=[end, "place"], how="left", maintain_order="left"
         )

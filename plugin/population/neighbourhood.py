@@ -35,27 +35,19 @@ def fetch_surroundings(graph: Graph, encoding: Encoding, candidates: Triples) ->
     relation = encoding.relation_numbers(rows["relation"])
     counted, role = rows.filter(relation >= 0), (2 * relation + rows["side"].to_numpy())[relation >= 0]
     values = tally(counted["key"], role, counted["n"], (nodes, 2 * len(encoding.relations)))
-    untyped = Neighbourhood(
-        values, tally([], [], 1, (nodes, 0)), *_links(graph, encoding, candidates, values)
-    )
+    untyped = Neighbourhood(values, tally([], [], 1, (nodes, 0)), *_links(graph, encoding, candidates, values))
     own = _own_facts(graph, encoding, candidates[untyped.holds(candidates)])
 
     typed = rows.filter(pl.col("relation").is_in(TYPES), side=0)
     types = role_values(graph, typed.with_columns(entity=encoding.nodes.gather(typed["key"])))
-    types = types.filter(pl.col("object").str.starts_with("<")).join(
-        encoding.decode(own), on=TRIPLE, how="anti"
-    )
+    types = types.filter(pl.col("object").str.starts_with("<")).join(encoding.decode(own), on=TRIPLE, how="anti")
     names = types["object"].unique().sort()
-    classes = tally(
-        encoding.node_numbers(types["subject"]), positions(types["object"], names), 1, (nodes, len(names))
-    )
+    classes = tally(encoding.node_numbers(types["subject"]), positions(types["object"], names), 1, (nodes, len(names)))
     facts = replace(untyped, classes=classes)
     return Surroundings(facts, facts.without(own), names, sorted(typed["relation"].unique()))
 
 
-def _links(
-    graph: Graph, encoding: Encoding, candidates: Triples, values: csr_array
-) -> tuple[Ints, csr_array]:
+def _links(graph: Graph, encoding: Encoding, candidates: Triples, values: csr_array) -> tuple[Ints, csr_array]:
     """The `pairs` and `links` of a Neighbourhood. To a literal, only the candidates' own relations are sought."""
     nodes, roles = values.shape
     ends = np.stack([candidates.subject, candidates.object])
@@ -75,9 +67,7 @@ def _links(
 
     valued = candidates[(candidates.object >= encoding.entities) & is_subject[candidates.subject]]
     valued = valued[held(graph, encoding.decode(valued))]
-    pair = np.append(
-        found["key"].to_numpy()[relation >= 0], find(valued.subject * nodes + valued.object, pairs)
-    )
+    pair = np.append(found["key"].to_numpy()[relation >= 0], find(valued.subject * nodes + valued.object, pairs))
     role = 2 * np.append(relation[relation >= 0], valued.relation)
     reverse = find(second[pair] * nodes + first[pair], pairs)
     return pairs, tally(np.append(pair, reverse), np.append(role, role + 1), 1, (len(pairs), roles))

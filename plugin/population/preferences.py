@@ -8,7 +8,7 @@ from kgpop.arrays import Floats, cells
 from kgpop.population.context import Context
 from kgpop.scoring.published import implicit_preferences
 from kgpop.shapes.ontology import with_ancestors
-from kgpop.shapes.statistics import tally
+from kgpop.shapes.statistics import incidence, tally
 from kgpop.triples import Triples
 
 
@@ -21,9 +21,7 @@ def preferences(context: Context, triples: Triples, *, explicit: bool) -> Floats
         liking, statistics = np.zeros(len(held.role)), context.rules.statistics
         for side in (0, 1):
             roles = (values[:, side::2] > 0).astype(float)
-            left, right = implicit_preferences(
-                roles, statistics.overlap[side::2, side::2], statistics.entities
-            )
+            left, right = implicit_preferences(roles, statistics.overlap[side::2, side::2], statistics.entities)
             on_side = held.role % 2 == side
             liking[on_side] = (left[held.entity[on_side]] * right[held.role[on_side] // 2]).sum(1)
     result = np.zeros((2, len(triples)))
@@ -41,16 +39,14 @@ def _roles_of_classmates(context: Context) -> csr_array:
         for ancestor in with_ancestors([name], parents) - {name}
         if ancestor in number
     ]
-    broader = classes @ tally(*np.reshape(above, (-1, 2)).T, 1, (len(names), len(names)))
+    broader = classes @ incidence(above, (len(names), len(names)))
     specific = (classes > 0).astype(np.int64) - (classes.multiply(broader) > 0).astype(np.int64)
     typing = pl.Series("typing", context.surroundings.typing, pl.String).to_frame()
     asked = names.to_frame("class").with_row_index("key").join(typing, how="cross")
     shape = len(names), len(context.hard)
     roles = tally([], [], 1, shape)
     for side, direction in enumerate(("outgoing", "incoming")):
-        rows = context.graph.select(
-            "class_roles", asked, [direction, *["hierarchy"] * bool(above or parents)]
-        )
+        rows = context.graph.select("class_roles", asked, [direction, *["hierarchy"] * bool(above or parents)])
         relation = context.encoding.relation_numbers(rows["relation"])
         roles += tally(rows["key"].to_numpy()[relation >= 0], 2 * relation[relation >= 0] + side, 1, shape)
     return specific @ roles

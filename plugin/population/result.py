@@ -88,14 +88,9 @@ class Population:
 
     def save_report(self, path: FilePath) -> None:
         """The rejected candidates as a SHACL validation report, in Turtle."""
-        message = pl.concat_str(
-            "reason", pl.format("(lost to {})", "lost_to"), separator=" ", ignore_nulls=True
-        )
+        message = pl.concat_str("reason", pl.format("(lost to {})", "lost_to"), separator=" ", ignore_nulls=True)
         write_file(
-            path,
-            report_document(
-                self.table.filter(decision="rejected").with_columns(message=message).select(RESULT)
-            ),
+            path, report_document(self.table.filter(decision="rejected").with_columns(message=message).select(RESULT))
         )
 
     def save_html(self, path: FilePath) -> None:

@@ -37,9 +37,7 @@ class Rules:
     def gather(cls, graph: Graph, shapes: Shapes | None, wanted: Collection[str], *, whole: bool) -> "Rules":
         """`whole` asks for the graph's other relations too, as needed to hold candidates to its facts."""
         if len(wanted) > MOST_RELATIONS:
-            raise InputError(
-                f"the candidates have {len(wanted):,} relations, and the limit is {MOST_RELATIONS:,}"
-            )
+            raise InputError(f"the candidates have {len(wanted):,} relations, and the limit is {MOST_RELATIONS:,}")
         factual = {name for name in wanted if not is_bookkeeping(name)}
         ontology = mine_ontology(graph) if whole else Ontology()
         for evidence in shapes.evidence if shapes else ():
@@ -51,9 +49,7 @@ class Rules:
     @property
     def relations(self) -> list[str]:
         given = {
-            role.relation
-            for shape in (self.shapes.own if self.shapes else ())
-            for role in (shape.target, *shape.paths)
+            role.relation for shape in (self.shapes.own if self.shapes else ()) for role in (shape.target, *shape.paths)
         }
         return sorted({*self.statistics.relations, *self.wanted, *given})
 
@@ -69,6 +65,13 @@ class Rules:
         return replace(self, statistics=statistics.over(relations))
 
     def clues(self, paper: Paper | None, *, joint: bool) -> Clues:
+        clues = self._all_clues(paper, joint)
+        if paper is None:
+            return clues
+        free = paper.style == "soft" and paper.alpha == 0  # then no type clue costs anything
+        return clues.of_kinds(kind for kind in paper.clues if kind.startswith("unique") or not free)
+
+    def _all_clues(self, paper: Paper | None, joint: bool) -> Clues:
         """Shapes written by hand stand alone. Mined ones are completed, but what they cover stays as edited."""
         relations = self.statistics.relations
         if self.shapes is None:
@@ -76,10 +79,7 @@ class Rules:
         given = Clues.from_shapes(self.shapes.own, relations)
         if not self.shapes.evidence:
             return given
-        pairs, limited = (
-            np.ones(given.exclusions.shape, dtype=bool),
-            np.ones(len(given.exclusions), dtype=bool),
-        )
+        pairs, limited = (np.ones(given.exclusions.shape, dtype=bool), np.ones(len(given.exclusions), dtype=bool))
         for evidence in self.shapes.evidence:
             covered = self._roles(evidence.covered)
             pairs[np.ix_(covered, covered)] = False

@@ -64,15 +64,12 @@ def evidence_phrases(context: Context, features: Features, scores: Scores, favou
         relevant = (favoured == (sign > 0)) | name.startswith("soft")
         wins = relevant & (sign * scores.effects[name] > strongest) & (witness is None or witness.tag >= 0)
         strongest[wins], pick[wins] = sign * scores.effects[name][wins], n
-        side[wins], tag[wins] = (
-            (witness.side[wins], witness.tag[wins]) if isinstance(witness, Witness) else (0, 0)
-        )
+        side[wins], tag[wins] = (witness.side[wins], witness.tag[wins]) if isinstance(witness, Witness) else (0, 0)
 
     keys = pl.DataFrame({"pick": pick, "side": side, "tag": tag, "relation": features.triples.relation})
     distinct = keys.filter(pl.col("pick") >= 0).unique()
     texts = [
-        _phrase(context, options[n][2], Role(relations[r], s), tags, t, 2 * r + s)
-        for n, s, t, r in distinct.rows()
+        _phrase(context, options[n][2], Role(relations[r], s), tags, t, 2 * r + s) for n, s, t, r in distinct.rows()
     ]
     table = keys.join(
         distinct.with_columns(text=pl.Series(texts, dtype=pl.String)),
@@ -80,11 +77,13 @@ def evidence_phrases(context: Context, features: Features, scores: Scores, favou
         how="left",
         maintain_order="left",
     )
-    said = pl.when(pl.Series(scores.unjudged)).then(
-        pl.lit("its score is only a vote, and there is too little else to judge by")
+    said = (
+        pl.when(pl.Series(scores.unjudged))
+        .then(pl.lit("its score is only a vote, and there is too little else to judge by"))
+        .when(pl.Series(features.votes))
+        .then(pl.lit("its score counts as a vote"))
+        .otherwise(pl.format("the extractor's best score is {}", pl.Series(features.best.round(2))))
     )
-    said = said.when(pl.Series(features.votes)).then(pl.lit("its score counts as a vote"))
-    said = said.otherwise(pl.format("the extractor's best score is {}", pl.Series(features.best.round(2))))
     return table.select(pl.concat_str(said, "text", separator="; ", ignore_nulls=True)).to_series()
 
 

@@ -22,9 +22,7 @@ def clues_page(clues: Clues, evidence: Evidence) -> str:
         shown = shown[
             leaves_list(linkage(pdist(clues.exclusions[np.ix_(shown, shown)]), "ward", optimal_ordering=True))
         ]
-    within = {
-        limit: counted.with_at_most(limit) for grade in Grade for limit in set(clues.limits[grade].tolist())
-    }
+    within = {limit: counted.with_at_most(limit) for grade in Grade for limit in set(clues.limits[grade].tolist())}
     limits = [
         (str(roles[n]), limit, grade.name.lower(), int(within[limit][n]), int(counted.sizes[n]))
         for grade in reversed(Grade)

@@ -24,9 +24,7 @@ def decisions_page(
         pl.col("lost_to").str.splitn(" ", 3).struct.rename_fields(rival).struct.unnest(),
         shown=pl.col("sources").list.head(_SOURCES_SHOWN),
     )
-    terms = (
-        pl.concat([table["predicate"], *rows.select(*TRIPLE, *rival, "focus")]).drop_nulls().unique().sort()
-    )
+    terms = pl.concat([table["predicate"], *rows.select(*TRIPLE, *rival, "focus")]).drop_nulls().unique().sort()
     labels = find_labels(terms)
     plain = [
         local_name(term).replace("_", " ") if term[0] == "<" else text
@@ -40,9 +38,7 @@ def decisions_page(
     )
 
     def tally(key: pl.Expr) -> list[tuple[object, ...]]:
-        counts = (
-            (pl.col("decision") == name).sum().alias(name) for name in ("accepted", "rejected", "known")
-        )
+        counts = ((pl.col("decision") == name).sum().alias(name) for name in ("accepted", "rejected", "known"))
         return (
             table.group_by(key.alias("key"))
             .agg(counts)

@@ -60,21 +60,17 @@ class Scores:
 
 def score(features: Features, labelled: Ints, right: Mask) -> Scores:
     named = features.columns()
-    columns, known = np.stack([named[name] for name in WEIGHTS], axis=1), features.known
+    columns, known, votes = np.stack([named.pop(name) for name in WEIGHTS], axis=1), features.known, features.votes
     prior, weights = np.array(list(WEIGHTS.values())).T
-    votes = features.votes
     belief = greatest(features.statements.candidate, features.statements.link_belief)
-    doubtful = belief < 1 - 1e-6
-    odds, notes = columns @ weights, []
+    doubtful, odds, notes = belief < 1 - 1e-6, columns @ weights, []
     odds[votes] = np.minimum(odds[votes], logit(VOTE))
 
-    trust = float(np.clip((known.sum() - FEW_KNOWN) / (ENOUGH_KNOWN - FEW_KNOWN), 0, 1))
-    if known.all() or (trust and _separation(columns @ prior, known) < LEAST_SEPARATION):
-        trust = 0
+    trust = _trust(columns @ prior, odds, known)
     if trust:
         learned = _learn(columns, features.popularity(), known, prior)
         purity = DOUBTFUL_PURITY if (votes | doubtful).mean() > 0.5 else TOP_PURITY
-        coverage = _coverage(columns @ prior, known, purity)
+        coverage = _coverage(_top_share(columns @ prior, known), purity)
         odds = trust * _calibrate(columns @ learned, known, coverage) + (1 - trust) * odds
         weights = trust * learned + (1 - trust) * weights
         if coverage > 0.85:
@@ -84,7 +80,7 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
             )
     elif not known.all():
         notes.append(
-            f"too little to learn from ({known.sum():,} of the candidates are in the graph already),"
+            f"the candidates that the graph already holds ({known.sum():,}) give too little to learn from,"
             " so confidences stay near the extractor's scores"
         )
     odds[doubtful] = logit(np.maximum(expit(odds) * np.sqrt(belief), 1e-9))[doubtful]
@@ -93,9 +89,7 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
     unjudged = votes & (trust == 0 and len(labelled) < FEW_KNOWN)
     odds[unjudged] = np.minimum(odds[unjudged], logit(VOTE))
     if votes.any():
-        outcome = (
-            "are too little to judge by, and none is accepted on that" if unjudged.any() else "count as votes"
-        )
+        outcome = "are too little to judge by, and none is accepted on that" if unjudged.any() else "count as votes"
         notes.append(f"the scores of {votes.sum():,} candidates are all alike or a default: they {outcome}")
     confidence = expit(odds)
     confidence[labelled] = right
@@ -104,12 +98,21 @@ def score(features: Features, labelled: Ints, right: Mask) -> Scores:
     return Scores(confidence.round(6), effects, unjudged, notes)
 
 
+def _trust(prior_odds: Floats, untrained_odds: Floats, known: Mask) -> float:
+    """How far the known candidates can teach: there must be enough, and they must look like true new ones."""
+    if known.sum() <= FEW_KNOWN or known.all() or _separation(prior_odds, known) < LEAST_SEPARATION:
+        return 0
+    # Known ones that have the top to themselves, above many confident new ones, are favoured by the extractor.
+    confident = untrained_odds >= logit(0.8)
+    if _top_share(prior_odds, known) > 0.9 and (confident & known).sum() < 0.8 * confident.sum():
+        return 0
+    return min(float(known.sum() - FEW_KNOWN) / (ENOUGH_KNOWN - FEW_KNOWN), 1)
+
+
 def _separation(odds: Floats, known: Mask) -> float:
     """The chance that a known candidate outranks a new one. Near 1/2, being known tells nothing of truth."""
     new = np.sort(odds[~known])
-    return float(
-        sum(np.searchsorted(new, odds[known], side).mean() for side in ("left", "right")) / 2 / len(new)
-    )
+    return float(sum(np.searchsorted(new, odds[known], side).mean() for side in ("left", "right")) / 2 / len(new))
 
 
 def _learn(columns: Floats, popularity: Floats, known: Mask, prior: Floats) -> Floats:
@@ -121,20 +124,21 @@ def _learn(columns: Floats, popularity: Floats, known: Mask, prior: Floats) -> F
     inputs = np.column_stack([inputs, standardised(popularity[examples])[0], np.ones(len(examples))])
     start = np.append(0.6 * prior * spread, [0, 0, 0])
     # Whatever the examples suggest, a soft clue counts against a candidate.
-    bounds = Bounds(
-        ub=np.where([name.startswith("soft") for name in (*WEIGHTS, "", "", "")], start / 2, np.inf)
-    )
+    bounds = Bounds(ub=np.where([name.startswith("soft") for name in (*WEIGHTS, "", "", "")], start / 2, np.inf))
     pull = np.append(np.full(len(prior), 50.0), [1, 1, 0])
     counts = np.where(known[examples], 1.0, step)
     weights = fit_logistic(inputs, known[examples], start, pull, counts=counts, bounds=bounds)[:-3] / spread
     return np.asarray(SHARPNESS * weights * (columns @ prior).std() / (columns @ weights).std())
 
 
-def _coverage(odds: Floats, known: Mask, purity: float) -> float:
-    """The share of true candidates that the graph holds, seen where nearly all candidates are true."""
-    top = odds >= np.quantile(odds[known], 2 / 3)
-    share = float(known[top].mean())
-    return min(share / purity, share + (1 - purity) / 2, 0.98)
+def _top_share(odds: Floats, known: Mask) -> float:
+    """The known share of the ranking, down to where a third of the known candidates are in."""
+    return float(known[odds >= np.quantile(odds[known], 2 / 3)].mean())
+
+
+def _coverage(top_share: float, purity: float) -> float:
+    """The share of true candidates that the graph holds. The more of the top it holds, the purer that must be."""
+    return min(top_share / purity, top_share + (1 - purity) / 2, 0.98)
 
 
 def _calibrate(odds: Floats, known: Mask, coverage: float) -> Floats:
@@ -154,6 +158,5 @@ def _correct(odds: Floats, columns: Floats, labelled: Ints, right: Mask) -> Floa
     """Move the log-odds towards a curator's verdicts, the further the more verdicts there are."""
     inputs = np.column_stack([standardised(columns)[0], np.ones(len(odds))])
     pull = np.append(np.full(columns.shape[1], 20.0), 2)
-    return odds + inputs @ fit_logistic(
-        inputs[labelled], right, np.zeros(len(pull)), pull, offset=odds[labelled]
-    )
+    weights = fit_logistic(inputs[labelled], right, np.zeros(len(pull)), pull, offset=odds[labelled])
+    return np.asarray(odds + inputs @ weights)

@@ -82,9 +82,11 @@ class Features:
 
     @cached_property
     def sentences(self) -> Ints:
-        """How many sentences mention each candidate's pair."""
-        pair = self.pair[self.statements.candidate]
-        return np.bincount(pair[numbered(pair, self.statements.sentence)[1]])[self.pair]
+        """How many sentences mention each candidate's pair. One with no source speaks only of its own triple."""
+        candidate, sentence = self.statements.candidate, self.statements.sentence
+        pair = self.pair[candidate[sentence >= 0]]
+        sourced = np.bincount(pair[numbered(pair, sentence[sentence >= 0])[1]], minlength=len(self.graph.pairs))
+        return sourced[self.pair] + np.bincount(candidate[sentence < 0], minlength=len(self.pair))
 
     def columns(self) -> dict[str, Floats]:
         relation = self.triples.relation
@@ -163,7 +165,7 @@ class Features:
         shared = self.statistics.shared_pairs
         sizes = shared[:, ::2].diagonal()
         smaller = np.minimum(sizes[relation], sizes[role // 2])
-        return (cells(shared, relation, role) < 0.02 * (smaller + 2)) & (smaller >= 10)
+        return np.asarray((cells(shared, relation, role) < 0.02 * (smaller + 2)) & (smaller >= 10))
 
     def _opposed(self, pair: Ints, backward: int) -> Floats:
         """The share of the best incompatible candidate on a pair, against this one."""
@@ -202,9 +204,7 @@ class Features:
         level = np.round(10 * self.best**2).astype(np.int64)[held.triple]
         credit = self._known_end + level / 40
         # Ends that agree in all of this get the same answer, which keeps a hub's tags from multiplying.
-        kind, end = numbered(
-            held.holding, level, self._known_end.astype(np.int64), hide_own_role.astype(np.int64)
-        )
+        kind, end = numbered(held.holding, level, self._known_end.astype(np.int64), hide_own_role.astype(np.int64))
         row, tag, _ = entries(tags, self._entity[end])
         visible = (tag != self._role[end][row]) | ~hide_own_role[end][row]
         row, tag = row[visible], tag[visible]
@@ -213,7 +213,7 @@ class Features:
         found = total(cell, own * copies)[cell] - own
         usual = total(self._role, credit) / np.maximum(np.bincount(self._role), 1)
         expected = (total(cell, copies.astype(float))[cell] - 1) * usual[role]
-        smoothing = 10 * credit.mean() + 1e-3
+        smoothing = 10 * credit.sum() / max(len(credit), 1) + 1e-3
         ratio = np.log((found + smoothing) / (expected + smoothing))
         mean = total(row, ratio, len(end)) / np.maximum(np.bincount(row, minlength=len(end)), 1)
         most, least = (self._witness(*_strongest(row, sign * ratio, tag, len(end)), kind) for sign in (1, -1))
@@ -235,9 +235,7 @@ class Features:
         best = greatest(held.holding, (self.best * ~self.forbidden)[held.triple])
         rival, role = _strongest(own, best[other], held.role[other], len(held.role))
         beaten = rival[held.holding] >= np.maximum(self.best[held.triple], VOTE)
-        return self._summed(beaten), self._witness(
-            beaten.astype(float), role[held.holding], np.arange(len(beaten))
-        )
+        return self._summed(beaten), self._witness(beaten.astype(float), role[held.holding], np.arange(len(beaten)))
 
     @cached_property
     def soft_limit(self) -> tuple[Floats, Witness]:

@@ -16,7 +16,7 @@ class Statements:
 
     candidate: Ints
     sentence: Ints
-    """A statement with no source is a sentence of its own."""
+    """A statement with no source is a sentence of its own, with a negative number."""
     score: Floats
     scored: Mask
     """False where the score is only a default."""
@@ -46,8 +46,6 @@ class Neighbourhood:
     def without(self, facts: Triples) -> "Neighbourhood":
         """The neighbourhood if the graph did not hold these facts."""
         values, role = facts.counts(self.values.shape), 2 * facts.relation
-        pairs = np.concatenate(
-            [self.pair(facts.subject, facts.object), self.pair(facts.object, facts.subject)]
-        )
+        pairs = np.concatenate([self.pair(facts.subject, facts.object), self.pair(facts.object, facts.subject)])
         links = tally(pairs, np.concatenate([role, role + 1]), 1, self.links.shape)
         return replace(self, values=self.values - values, links=self.links - links)

@@ -24,9 +24,7 @@ def link_posteriors(mentions: Mentions, support: Floats) -> Floats:
     combination, first = numbered(pair, subject, value)
     no_relation = np.maximum(1 - total(mentions.pair, mentions.score), _LEAST_NO_RELATION)[pair[first]]
     stated = total(combination, mentions.score[statement])
-    gain = (no_relation + total(combination, mentions.score[statement] * support)) / (
-        no_relation + stated
-    ) - 1
+    gain = (no_relation + total(combination, mentions.score[statement] * support)) / (no_relation + stated) - 1
     pair, subject, value = pair[first], subject[first], value[first]
 
     belief = prior / (total(links.mention, prior)[links.mention] + none)
@@ -34,9 +32,7 @@ def link_posteriors(mentions: Mentions, support: Floats) -> Floats:
         evidence = np.zeros(len(prior))
         for own, other in ((subject, value), (value, subject)):
             message, row = numbered(pair, own)
-            evidence += total(
-                own[row], np.log1p(np.maximum(total(message, gain * belief[other]), -0.99)), len(prior)
-            )
+            evidence += total(own[row], np.log1p(np.maximum(total(message, gain * belief[other]), -0.99)), len(prior))
         odds = prior * np.exp(np.clip(evidence, -20, 20))
         belief = odds / (total(links.mention, odds)[links.mention] + none)
     return np.where(links.fixed, 1.0, belief)

@@ -44,6 +44,4 @@ def labelled_confidence(columns: Floats, labelled: Ints, right: Mask) -> Floats:
     from sklearn.preprocessing import scale
 
     inputs = scale(columns)
-    return np.asarray(
-        LogisticRegression(max_iter=1000).fit(inputs[labelled], right).predict_proba(inputs)[:, 1]
-    )
+    return np.asarray(LogisticRegression(max_iter=1000).fit(inputs[labelled], right).predict_proba(inputs)[:, 1])
