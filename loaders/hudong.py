@@ -40,7 +40,7 @@ def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
 
 
 def _title(text: str) -> str:
-    return "_".join(text.split())
+    return text.strip().replace(" ", "_")
 
 
 def _linked(quad: ox.Quad, articles: dict[str, ox.NamedNode]) -> ox.Quad:

@@ -11,7 +11,8 @@ from kgpop.loaders.statements import COLUMNS, from_cells, from_records
 from kgpop.loaders.streams import Source
 from kgpop.loaders.tables import Columns
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+# Language models put a Markdown fence around their answer.
+_SPACE = re.compile(r"(?:[\s\ufeff]|```\w*)*+")
 _LISTS = ("triples", "triplets", "candidates", "relations", "relationships", "facts", "results", "data")
 
 

@@ -71,7 +71,7 @@ class _LineParser:
         try:
             return self._parse(line)
         except SyntaxError as error:
-            cause = cause_of(error)
+            cause = cause_of(error).replace("end of file", "end of line")
         except MemoryError:
             cause = "a term is too long"
         if self.syntax == ox.RdfFormat.TURTLE and _MORE_THAN_LINES.search(line):

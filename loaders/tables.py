@@ -79,7 +79,7 @@ def read_table(source: Source, columns: Columns) -> pl.DataFrame:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise source.error(f"the row has {len(row)} cells and the header {len(names)}", number)
             row = (row + [""] * len(names))[: len(names)]
-        if row != names:
+        if row != names and row[0] != "```":  # a repeated header, or the end of a Markdown fence
             numbers.append(number)
             rows.append(row)
     positions = match_columns(names, columns)

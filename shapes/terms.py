@@ -50,7 +50,7 @@ def escape_iri(text: str) -> str:
 
 def mint(base: str, name: str) -> str:
     """The IRI, without brackets, for a name under a namespace."""
-    return base + _ILLEGAL_IN_NAME.sub(lambda match: quote(match[0]), "_".join(name.split()))
+    return base + _ILLEGAL_IN_NAME.sub(lambda match: quote(match[0]), name.strip().replace(" ", "_"))
 
 
 def literal(text: str) -> str:

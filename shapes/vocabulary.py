@@ -88,5 +88,5 @@ _BOOKKEEPING = (
 
 
 def is_bookkeeping(relation: str) -> bool:
-    """Whether the relation states types, names, schema or provenance rather than facts."""
-    return relation.startswith(_BOOKKEEPING)
+    """Whether the relation states types, names, schema, provenance or page links rather than facts."""
+    return relation.startswith(_BOOKKEEPING) or relation.endswith("seeAlso>")  # DBpedia has several

@@ -45,9 +45,10 @@ FILES = {
     + "".join('{};"{}"; {} ;0,{:.0f}\r\n;;;\r\n'.format(*row[:3], 100 * row[3]) for row in ROWS),
     "percent.txt": "s|p|o|Confidence\r" + "".join("{}|{}|{}|{:.0%}\r".format(*row) for row in ROWS),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "fenced.json": f"```json\n{json.dumps(RECORDS)}\n```\n",
     "list.json": json.dumps(RECORDS, indent=2),
     "nested.json": json.dumps({"triples": ROWS}),
-    "names.csv": "subject,predicate,object,confidence\nADA KING,BIRTH_PLACE,zurigo,.95\nada_lovelace,Geboren in,Paris,.4\n",
+    "names.csv": "subject,predicate,object,confidence\nＡＤＡ KING,BIRTH_PLACE,zurigo.,.95\nada_lovelace,Geboren in,Paris,.4\n",
 }
 
 

@@ -140,14 +140,14 @@ class Resolver:
 
     def _labelled(self, names: list[str]) -> dict[str, list[str]]:
         if len(names) <= self.graph.values_batch // 4:
-            forms = sorted({form.lower() for name in names for form in (name, _folded(name))})
+            forms = sorted({form for name in names for form in _forms(name)})
             rows = self.graph.select("labelled", frame(((literal(form),) for form in forms), ("name",)))
             pairs = zip((forms[key] for key in rows["key"]), rows["entity"], strict=True)
         else:  # every batch of names would scan all labels again
             rows = relation_triples(self.graph, [*LABELS, *ALIASES])
             pairs = zip((label.lower() for label in text_of(rows["object"])), rows["subject"], strict=True)
         entities = _index((label, entity) for label, entity in pairs if entity.startswith("<"))
-        found = {name: entities.get(name.lower()) or entities.get(_folded(name)) for name in names}
+        found = {name: next(filter(None, map(entities.get, _forms(name))), None) for name in names}
         return {name: options for name, options in found.items() if options}
 
 
@@ -163,11 +163,16 @@ def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", _folded(name))
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").lower().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").lower().split())
+
+
+def _forms(name: str) -> tuple[str, ...]:
+    """The labels, in lower case, that a name may stand for, the most literal first."""
+    return name.lower(), _folded(name), _folded(name).rstrip(".。")
 
 
 def _as_iris(column: pl.Series) -> pl.Series:

@@ -40,7 +40,7 @@ WEIGHTS = {
     "soft_limit": Weights(-0.3, -1),
 }
 FEW_KNOWN, ENOUGH_KNOWN = 30, 100
-SHARPNESS = 1.7
+SHARPNESS = 1.65
 # The share of true candidates at the top of the ranking. Votes and doubtful links let more errors up there.
 TOP_PURITY, DOUBTFUL_PURITY = 0.9, 0.8
 CEILING = 0.97

@@ -29,6 +29,6 @@ function heatMap() {
 }
 
 showTotals(Object.entries(data.totals));
-byId("key").append(...Object.entries(COLOURS).map(([meaning, colour]) => html("span", { class: "key", style: `--colour: ${colour}` }, meaning)));
+byId("key").append(...Object.entries(COLOURS).flatMap(([meaning, colour]) => [" ", html("span", { class: "key", style: `--colour: ${colour}` }, meaning)]));
 byId("map").append(heatMap());
 byId("limits").append(table(["role", "most values", "clue", "entities within it", "of"], data.limits));
