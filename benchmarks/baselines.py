@@ -18,7 +18,7 @@ from benchmarks.quality import Rows
 from kgpop.loaders.candidates import read_candidates
 from kgpop.shapes.terms import TRIPLE
 
-BASELINE_SECONDS = 30
+BASELINE_SECONDS = 25
 _PAIRWISE = """
 import json, pickle, time
 from benchmarks import pairwise

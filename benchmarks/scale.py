@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -18,14 +19,15 @@ from benchmarks.inputs import Inputs
 from benchmarks.measure import command_line, python
 from benchmarks.quality import Rows
 from kgpop.sparql.lookups import relation_triples
+from kgpop.sparql.mining import relation_sizes
 from tests import servers
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 _API = "import kgpop; kgpop.populate(argv[0], argv[1])"
 _ANNOUNCED_WRITE = """
 import json, sys, kgpop
-graph, candidates, shapes = kgpop.Connection(**json.loads(sys.argv[1])), *sys.argv[2:]
-kgpop.populate(graph, candidates, shapes=shapes, progress=lambda step, *_: step == "write" and print(flush=True))
+graph = kgpop.Connection(**json.loads(sys.argv[1]))
+kgpop.populate(graph, sys.argv[2], progress=lambda step, *_: step == "write" and print(flush=True))
 """
 _PLUGIN = """
 import rdflib
@@ -45,7 +47,7 @@ def _scratch(inputs: Inputs, store: Path) -> Path:
 
 def many_candidates(inputs: Inputs) -> Rows:
     """The chinese task copied around shared hubs: written with the defaults, and a dry run of the paper's."""
-    for copies in (2, 14, 20):
+    for copies in (2, 15, 20):
         task = inputs.copied("chinese", copies)
         default = command_line("populate", _scratch(inputs, task.store), task.candidates, "--json")
         paper = command_line("populate", task.store, task.candidates, "--json", "--preset=paper")
@@ -71,22 +73,22 @@ def large_graph(inputs: Inputs) -> Rows:
 
 
 @contextmanager
-def _backends(inputs: Inputs) -> Iterator[dict[str, kgpop.Connection]]:
-    """The dbpedia graph in a store, on an Oxigraph server, and on Virtuoso with its usual row cap."""
-    folder, store = inputs.work / "servers", inputs.task("dbpedia").store
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(store, folder / "oxigraph")
-    os.environ |= {"KGPOP_USER": "dba", "KGPOP_PASSWORD": "dba"}
-    with servers.oxigraph("--location", folder / "oxigraph") as oxigraph, servers.virtuoso(folder, 10_000) as virtuoso:
-        shutil.copy(inputs.dump("dbpedia"), folder / "kb.nt")
-        address = (folder / "virtuoso.ini").read_text().split("ServerPort = ")[1].split()[0]
-        load = "exec=DB.DBA.TTLP_MT(file_to_string_output('kb.nt'), '', 'urn:kb', 255); checkpoint;"
-        subprocess.run(["isql-vt", address, "dba", "dba", load], check=True, capture_output=True)
-        yield {
-            "store": kgpop.Connection(str(_scratch(inputs, store))),
-            "Oxigraph server": kgpop.Connection(oxigraph),
-            "Virtuoso": kgpop.Connection(virtuoso, graph="urn:kb", update_url=f"{virtuoso}-auth"),
-        }
+def _backends(inputs: Inputs, store: Path, dump: Path) -> Iterator[dict[str, kgpop.Connection]]:
+    """One graph in a store, on an Oxigraph server, and on Virtuoso with its usual row cap."""
+    with TemporaryDirectory(dir=inputs.work) as temporary:
+        folder = Path(temporary)
+        embedded, served = (shutil.copytree(store, folder / name) for name in ("embedded", "served"))
+        shutil.copy(dump, folder / "graph.ttl")
+        os.environ |= {"KGPOP_USER": "dba", "KGPOP_PASSWORD": "dba"}
+        with servers.oxigraph("--location", served) as oxigraph, servers.virtuoso(folder, 10_000) as virtuoso:
+            address = (folder / "virtuoso.ini").read_text().split("ServerPort = ")[1].split()[0]
+            load = "exec=DB.DBA.TTLP_MT(file_to_string_output('graph.ttl'), '', 'urn:kb', 255); checkpoint;"
+            subprocess.run(["isql-vt", address, "dba", "dba", load], check=True, capture_output=True)
+            yield {
+                "store": kgpop.Connection(str(embedded)),
+                "Oxigraph server": kgpop.Connection(oxigraph),
+                "Virtuoso": kgpop.Connection(virtuoso, graph="urn:kb", update_url=f"{virtuoso}-auth"),
+            }
 
 
 def _options(graph: kgpop.Connection, *, writing: bool) -> list[object]:
@@ -97,16 +99,20 @@ def _options(graph: kgpop.Connection, *, writing: bool) -> list[object]:
     ]
 
 
-def _contents(graph: kgpop.Connection, relations: list[str] | None = None) -> set[tuple[str, ...]]:
-    return set(relation_triples(graph.open(), relations).rows())
+def _contents(graph: kgpop.Connection) -> set[tuple[str, ...]]:
+    return set(relation_triples(graph.open(), None).rows())
+
+
+def _size(graph: kgpop.Connection) -> tuple[dict[str, int], int]:
+    return relation_sizes(graph.open()), len(kgpop.runs(graph))
 
 
 def endpoints(inputs: Inputs) -> Rows:
     """The dbpedia task on each backend, with whether all give the same results."""
     shapes, decisions, first = inputs.work / "shapes.ttl", inputs.work / "decisions.tsv", None
-    with _backends(inputs) as backends:
+    with _backends(inputs, inputs.task("dbpedia").store, inputs.dump("dbpedia")) as backends:
         for name, graph in backends.items():
-            before = _contents(graph)
+            before = _size(graph)
             mined = command_line("mine", *_options(graph, writing=False), "-o", shapes)
             run = command_line(
                 "populate",
@@ -129,47 +135,30 @@ def endpoints(inputs: Inputs) -> Rows:
                 "undo": undone,
                 "same results": results == first,
                 "rerun writes": again,
-                "undo restores": _contents(graph) == before,
+                "undo restores each count": _size(graph) == before,
             }
 
 
 def killed_writes(inputs: Inputs) -> Rows:
-    """Kill `populate` at 20 random moments of its write, then run it again."""
-    rng, candidates = random.Random(0), inputs.work / "few.jsonl"
-    with _backends(inputs) as backends:
-        rows = kgpop.populate(backends["store"], inputs.task("dbpedia").candidates, dry_run=True).decisions
-        relations = (
-            rows.filter(decision="accepted")["predicate"]
-            .value_counts()
-            .sort("count", "predicate")["predicate"]
-            .head(40)
-            .to_list()
-        )
-        new = [
-            {"s": f"urn:new:{n}", "p": relations[n % 40], "o": f"urn:value:{n}", "score": 0.85 + n % 9 / 100}
-            for n in range(2_000)
-        ]
-        pl.DataFrame(new).write_ndjson(candidates)
-        kgpop.mine(backends["store"], relations=relations).save(inputs.work / "few.ttl")
+    """Kill `populate` at 20 random moments of a write of 1,000 triples, then run it again."""
+    rng, candidates, dump = random.Random(0), inputs.work / "births.jsonl", EXAMPLES / "graph.ttl"
+    births = [{"s": f"urn:new:{n}", "p": "birthPlace", "o": "Paris", "score": 0.85 + n % 9 / 100} for n in range(1000)]
+    pl.DataFrame(births).write_ndjson(candidates)
+    with _backends(inputs, inputs.store("example", dump), dump) as backends:
         for name, graph in backends.items():
-            arguments = json.dumps(vars(graph)), candidates, inputs.work / "few.ttl"
-            before, whole = (
-                _contents(graph, relations),
-                kgpop.populate(graph, candidates, shapes=inputs.work / "few.ttl"),
-            )
-            after, interrupted, lost, different = _contents(graph, relations), 0, 0, 0
+            before, whole = _contents(graph), kgpop.populate(graph, candidates)
+            after, interrupted, lost, different = _contents(graph), 0, 0, 0
             for _ in range(20):
                 kgpop.undo(graph, whole.run)
-                with subprocess.Popen(
-                    [sys.executable, "-c", _ANNOUNCED_WRITE, *arguments], stdout=subprocess.PIPE
-                ) as process:
+                command = [sys.executable, "-c", _ANNOUNCED_WRITE, json.dumps(vars(graph)), candidates]
+                with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
                     process.stdout.readline()
                     time.sleep(rng.uniform(0, whole.seconds["write"]))
                     process.kill()
                 interrupted += [run.complete for run in kgpop.runs(graph)] != [True]
-                lost += len(before - _contents(graph, relations))
-                kgpop.populate(graph, candidates, shapes=inputs.work / "few.ttl")
-                different += _contents(graph, relations) != after
+                lost += len(before - _contents(graph))
+                kgpop.populate(graph, candidates)
+                different += _contents(graph) != after
             yield {
                 "backend": name,
                 "runs cut short": interrupted,

@@ -28,7 +28,6 @@ def read(source: Source, format: str | None) -> pl.DataFrame:
         )
 
     scores = annotation("confidence", _confidence_properties(source, about, reified))
-    scores = scores.with_columns(pl.col("confidence").str.extract('^"([^"]*)').fill_null(pl.col("confidence")))
     statements = reified.join(scores, on="reifier", how="left", maintain_order="left").join(
         annotation("source", list(_SOURCES)), on="reifier", how="left", maintain_order="left"
     )

@@ -124,7 +124,8 @@ def checked(rows: pl.DataFrame, where: str, default_confidence: float | None) ->
     """A reader's rows with every column, confidences as numbers, and `scored` for those that had one."""
     absent = {name: pl.lit(None, pl.String) for name in ("confidence", "source") if name not in rows.columns}
     rows = rows.with_columns(**absent)
-    text = pl.col("confidence").cast(pl.String).str.strip_chars()
+    text = pl.col("confidence").cast(pl.String)
+    rows = rows.with_columns(text.str.extract('^"([^"]*)').fill_null(text).str.strip_chars())  # it may be a literal
     digits = text.str.strip_suffix("%").str.strip_chars().str.replace(",", ".", literal=True)
     number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
     rows = rows.with_columns(score=number.round(12), scored=text.is_not_null())

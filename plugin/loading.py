@@ -93,6 +93,9 @@ def _extend(connection: Connection, quads: Iterator[ox.Quad], loaded: Callable[[
 
 
 def _fill(store: ox.Store, quads: Iterator[ox.Quad], loaded: Callable[[], int]) -> None:
-    store.bulk_extend(quads)
-    if loaded() >= COMPACT_FROM:
-        store.optimize()
+    try:
+        store.bulk_extend(quads)
+        if loaded() >= COMPACT_FROM:
+            store.optimize()
+    finally:
+        del store  # a traceback that is kept must not hold the lock

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from contextlib import closing
 from typing import Any
 
 import polars as pl
@@ -63,9 +64,8 @@ def populate(
     writing = not dry_run and (write or not paper)
     connection = Connection.to(graph)
 
-    with Solver(time_limit, executor) as solver:
+    with closing(connection.open(writable=writing)) as opened, Solver(time_limit, executor) as solver:
         with timed("read"):
-            opened = connection.open(writable=writing)
             notes = [] if has_triples(opened) else ["the graph is empty, so it gives no clues"]
             resolver = Resolver(opened, new_entities and iri(new_entities, "--new-entities")[1:-1])
             given = Input.split(resolver.resolve(read_candidates(candidates, format, default_confidence)))
@@ -82,11 +82,11 @@ def populate(
                 linking = link_as_published(context, mentions, paper) if paper else link(context, mentions)
             statements = given.linked(context.encoding, linking)
             outcome = decide(context, statements, vouched, threshold, paper, linking)
+        with timed("write"):
+            facts = _facts(opened, outcome.table, resolver.new_labels)
+            fingerprint = digest(f"{document(outcome.table)} {threshold} {paper}", 32)
+            run = _write(opened, fingerprint, facts, progress) if writing else None
 
-    with timed("write"):
-        facts = _facts(opened, outcome.table, resolver.new_labels)
-        fingerprint = digest(f"{document(outcome.table)} {threshold} {paper}", 32)
-        run = _write(opened, fingerprint, facts, progress) if writing else None
     notes += (stated.notes if stated else []) + outcome.notes
     if paper and not (writing or dry_run):
         notes.append("the paper's settings accept much that is wrong, so they write only with --write")

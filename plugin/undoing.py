@@ -1,5 +1,6 @@
 """`undo`: list runs, and take one back."""
 
+from contextlib import closing
 from dataclasses import dataclass
 
 from kgpop.connection import Connection, GraphInput
@@ -21,8 +22,8 @@ def runs(graph: GraphInput) -> list[Run]:
 
 def undo(graph: GraphInput, run: str) -> Undone:
     """Remove the triples that a run added, and its record."""
-    opened = Connection.to(graph).open(writable=True)
-    for recorded in records.list_runs(opened):
-        if run in (recorded.id, recorded.iri, recorded.iri[1:-1]):
-            return Undone(recorded.id, records.undo(opened, recorded))
+    with closing(Connection.to(graph).open(writable=True)) as opened:
+        for recorded in records.list_runs(opened):
+            if run == recorded.id:
+                return Undone(run, records.undo(opened, recorded))
     raise InputError(f"{opened.name} has no run {run}; `kgpop undo GRAPH` lists the runs")

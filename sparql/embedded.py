@@ -21,6 +21,9 @@ class EmbeddedGraph(Graph):
         super().__init__(name, source, target)
         self.store = store
 
+    def close(self) -> None:
+        del self.store
+
     def _rows(self, query: str) -> pl.DataFrame:
         with reporting(self.name):
             table = self._table(query)

@@ -61,6 +61,9 @@ class Graph(ABC):
     @abstractmethod
     def drop(self, graph: str) -> None: ...
 
+    def close(self) -> None:  # noqa: B027  (most graphs hold nothing)
+        """Let go of the store. A traceback that a notebook keeps would otherwise hold its lock."""
+
     def on(self, graph: str | None) -> Self:
         """A view of another graph in the same store."""
         view = copy(self)

@@ -64,7 +64,7 @@ def test_every_spelling_gives_the_same_decisions(file, name):
 
 
 def test_python_iterables():
-    nodes = [(*map(rdflib.URIRef, row[:3]), row[3]) for row in ROWS]
+    nodes = [(*map(rdflib.URIRef, row[:3]), rdflib.Literal(row[3])) for row in ROWS]
     assert all(run(rows).decisions.equals(run(ROWS).decisions) for rows in (iter(RECORDS), nodes))
 
 

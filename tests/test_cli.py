@@ -6,6 +6,7 @@ from pathlib import Path
 import pyoxigraph as ox
 import pytest
 
+import kgpop
 from tests.world import ROOT, WORLD, facts, triple
 
 EXAMPLES = ROOT / "examples"
@@ -127,3 +128,12 @@ def test_evaluate(cli, file):
 def test_help_imports_nothing_heavy():
     code = "import sys, kgpop.cli; print(*{'numpy', 'polars', 'pyoxigraph', 'rdflib', 'rich'} & set(sys.modules))"
     assert not subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout.strip()
+
+
+def test_an_error_that_is_kept_does_not_keep_the_lock(on_disk, file):
+    kept = []
+    for verb in (kgpop.populate, kgpop.load, kgpop.undo):
+        with pytest.raises(kgpop.InputError) as error:
+            verb(on_disk, "missing")
+        kept.append(error)
+    assert kgpop.populate(on_disk, file("good.ttl", GOOD)).written == 1
