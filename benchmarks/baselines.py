@@ -92,9 +92,9 @@ def validating(inputs: Inputs) -> Rows:
     for tool, graph in (("kgpop, on the store", path), ("kgpop, on the file", dump)):
         run = command_line("validate", graph, "--shapes", shapes, "--json")
         yield {"tool": tool, "run": run, "results": run.json["violations"]}
+    yield {"tool": "pyrudof", "run": python(_RUDOF, dump, shapes, limit=120)}
     run = python(_PYSHACL, dump, shapes)
     yield {"tool": "pySHACL", "run": run, "results": run.json}
-    yield {"tool": "pyrudof", "run": python(_RUDOF, dump, shapes, limit=120), "results": ""}
 
 
 def loading(inputs: Inputs) -> Rows:

@@ -2,7 +2,7 @@
 
 Each file is a query as it stands. Three conventions let kgpop adapt it:
 
-- A `VALUES (?a ?b) { ... }` block gets the rows of the columns `a` and `b`, or of those that a
+- A `VALUES (?a ?b) { ... }` block gets the distinct rows of the columns `a` and `b`, or of those that a
   `# columns` comment names.
 - A line marked `# fact` is a pattern over the user's data. It is put into the chosen named graphs
   with GRAPH, as servers whose default graph is a union may ignore FROM. The option `object` swaps
@@ -39,7 +39,7 @@ def render(name: str, values: pl.DataFrame | None, graphs: Sequence[str | None],
     def filled(match: re.Match[str]) -> str:
         assert values is not None
         row = pl.concat_str((match[2] or match[1].replace("?", "")).split(), separator=" ")
-        rows = values.select(row.str.join(") (")).item()
+        rows = values.select(row.unique(maintain_order=True).str.join(") (")).item()
         return f"VALUES ({match[1]}) {{ ({inert(rows)}) }}"
 
     def optional(match: re.Match[str]) -> str:

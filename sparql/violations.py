@@ -1,5 +1,6 @@
 """kgpop's own kinds of shape, evaluated in the store."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 
 from kgpop.shapes.clues import Shape, describe
 from kgpop.shapes.report import RESULT
-from kgpop.shapes.roles import Role, Side, role_numbers
+from kgpop.shapes.roles import Role, role_numbers
 from kgpop.shapes.terms import frame
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import SH
@@ -18,16 +19,14 @@ from kgpop.sparql.sets import co_occurrence, numbered_relations
 
 def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
     """The results that SHACL defines for the shapes."""
-    limits = [(shape, shape.target) for shape in shapes if shape.limit]
-    pairs = _possible_pairs(graph, [shape for shape in shapes if not shape.limit])
-    jobs = [("excess_values", [side.name.lower()], [clue for clue in limits if clue[1].side is side]) for side in Side]
-    for target in Side:
-        for side in Side:
-            clues = [(shape, path) for shape, path in pairs if (shape.target.side, path.side) == (target, side)]
-            jobs.append(("excluded_values", ["of_objects"] * target + ["inverse"] * side, clues))
-    found = pl.concat(
-        [frame([], RESULT), *in_parallel(lambda job: _results(graph, *job), [job for job in jobs if job[2]])]
-    )
+    jobs: dict[tuple[str, ...], list[tuple[Shape, Role]]] = defaultdict(list)
+    for shape, path in _possible_pairs(graph, [shape for shape in shapes if not shape.limit]):
+        options = ["of_objects"] * shape.target.side + ["inverse"] * path.side
+        jobs["excluded_values", *options].append((shape, path))
+    for shape in shapes:
+        if shape.limit:
+            jobs["excess_values", shape.target.side.name.lower()].append((shape, shape.target))
+    found = pl.concat([frame([], RESULT), *in_parallel(lambda job: _results(graph, job[0], job[1:], jobs[job]), jobs)])
     guarded = pl.col("component") == SH.OrConstraintComponent
     value = pl.when(guarded).then("focus").when(component=SH.InConstraintComponent).then("value")
     found = found.filter(~(guarded & pl.col("focus").str.starts_with('"'))).with_columns(value=value)
@@ -35,7 +34,7 @@ def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
 
 
 def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, Role]]:
-    """One scan shows which roles share a node at all. Nearly all clues need no query of their own."""
+    """The clues whose roles share a node at all. One scan tells, and few clues are left to query."""
     relations = sorted({role.relation for shape in shapes for role in (shape.target, *shape.paths)})
     if not 0 < len(relations) <= MOST_RELATIONS:
         return [(shape, path) for shape in shapes for path in shape.paths]
@@ -46,7 +45,7 @@ def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, 
     return [(shape, path) for shape in shapes for path in shape.paths if number[path] in meets[number[shape.target]]]
 
 
-def _results(graph: Graph, query: str, options: list[str], clues: list[tuple[Shape, Role]]) -> pl.DataFrame:
+def _results(graph: Graph, query: str, options: Sequence[str], clues: list[tuple[Shape, Role]]) -> pl.DataFrame:
     asked = [(shape.target.relation, path.relation, str(shape.limit)) for shape, path in clues]
     rows = graph.select(query, frame(asked, ("target", "relation", "limit")), options)
     prefixes, broken = Prefixes([]), rows["key"].unique().sort()
