@@ -15,7 +15,13 @@ from kgpop.shapes.vocabulary import FREEBASE
 
 _PREFIX = re.compile(rb"^@prefix\s+\S*:\s*<[^>\s]*>\s*\.", re.MULTILINE)
 _ONE_TRIPLE = re.compile(rb"(<[^<]|_:).*\.\s*")
-_MORE_THAN_LINES = re.compile(rb'^\s*(@|(?i:prefix|base)\s)|[>"\]\w]\s*[;,]\s*$|^[^"]*("""|\[\s*$)', re.MULTILINE)
+# A directive, or a statement that goes on: past a last `;` or `,` outside any term, a long string or a `[`.
+_MORE_THAN_LINES = re.compile(
+    rb"^[ \t]*(@|(?i:prefix|base)\s)"
+    rb'|^(?:[^"<#\n;,]|<[^>\n]*>|"(?:[^"\\\n]|\\.)*+"|[;,](?=[ \t]*[^\s#]))*+[;,]'
+    rb'|^[^"\n]*("""|\[\s*$)',
+    re.MULTILINE,
+)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<([^<>]*+)>')
 _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|(["\\]))')
 

@@ -12,8 +12,6 @@ from kgpop.loaders.streams import Source
 from kgpop.loaders.tables import TRIPLE_COLUMNS, likely_separator, match_columns, triple_header
 from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, escape_iri, mint
 
-Row = tuple[str, str, str]
-
 
 def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
     @lru_cache(1 << 16)

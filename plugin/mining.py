@@ -119,7 +119,9 @@ def mine(
             " populate works out the others when it needs them"
         )
     listed = np.repeat([name in covered for name in statistics.relations], 2).astype(bool)
-    return Mined(clues.only(np.outer(listed, listed), listed | True), Evidence(statistics, covered), ontology, notes)
+    return Mined(
+        clues.only(np.outer(listed, listed), np.ones_like(listed)), Evidence(statistics, covered), ontology, notes
+    )
 
 
 def derive_clues(statistics: Statistics, ontology: Ontology, paper: Paper | None, wanted: Mask) -> Clues:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kgpop.errors import InputError
+from kgpop.shapes.vocabulary import CLUE_KINDS as CLUE_KINDS
 
 # This module imports nothing heavy, so that `kgpop --help` can show these at once.
-CLUE_KINDS = ("subject-subject", "object-subject", "object-object", "unique-object", "unique-subject")
 BASELINES = ("none", "mintz", "greedy", "pipeline")
 VARIANTS = ("JE", "JEG", "JI", "JIG")
 STYLES = ("hard", "soft")

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from kgpop.shapes.roles import Role, Side, role_numbers
 from kgpop.shapes.terms import digest, local_name, mint
-from kgpop.shapes.vocabulary import OWN, SH
+from kgpop.shapes.vocabulary import CLUE_KINDS, OWN, SH
 
-KINDS = ("subject-subject", "object-subject", "object-object", "unique-object", "unique-subject")
 UNLIMITED = 2**31 - 1
 
 
@@ -94,7 +93,7 @@ class Clues:
         return Clues(self.relations, self.exclusions * pairs, limits)
 
     def of_kinds(self, kinds: Iterable[str]) -> "Clues":
-        wanted = np.isin(KINDS, list(kinds))
+        wanted = np.isin(CLUE_KINDS, list(kinds))
         side = (np.arange(len(self.exclusions)) % 2).astype(np.int8)
         return self.only(wanted[side[:, None] + side], wanted[3 + side])
 
@@ -102,7 +101,7 @@ class Clues:
         """How many clues of each kind have the grade."""
         pairs, limited = self.exclusions == grade, self.limits[grade] < UNLIMITED
         blocks = (pairs[::2, ::2].sum() // 2, pairs[1::2, ::2].sum(), pairs[1::2, 1::2].sum() // 2)
-        return dict(zip(KINDS, map(int, (*blocks, limited[::2].sum(), limited[1::2].sum())), strict=True))
+        return dict(zip(CLUE_KINDS, map(int, (*blocks, limited[::2].sum(), limited[1::2].sum())), strict=True))
 
 
 def listing_order(role: int, roles: int) -> int:

@@ -8,6 +8,7 @@ from kgpop.shapes.ontology import Ontology
 from kgpop.shapes.roles import role_numbers
 from kgpop.shapes.statistics import Statistics
 
+# The thresholds of the default grading; docs/method.md has them as a table.
 SOME_ENTITIES, MANY_ENTITIES = 10, 100
 SURPRISING_OVERLAP = 7
 SOFT_LIKENESS, HARD_LIKENESS = 0.05, 0.005

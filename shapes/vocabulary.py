@@ -1,4 +1,4 @@
-"""The IRIs that kgpop knows by name, in N-Triples spelling."""
+"""The names that kgpop knows: IRIs in N-Triples spelling, and the kinds of clue."""
 
 from dataclasses import dataclass
 
@@ -55,6 +55,8 @@ PREFIXES = {
     "wdt": "http://www.wikidata.org/prop/direct/",
     "xsd": XSD.base,
 }
+
+CLUE_KINDS = ("subject-subject", "object-subject", "object-object", "unique-object", "unique-subject")
 
 LABELS = (
     RDFS.label,

@@ -36,7 +36,7 @@ def test_every_rdf_syntax(file, suffix):
 
 @pytest.mark.parametrize("name", ["dump.nt", "dump.ttl"])
 def test_a_bad_line_costs_only_itself(file, cli, name):
-    bad = [f'<{EX}a> <{EX}p> "open', f"<{EX}cut<{EX}a> <{EX}p> <{EX}o> .", f'<{EX}a> <{EX}p> "\udce9" .']
+    bad = [f'<{EX}a> <{EX}p> "open,', f"<{EX}cut<{EX}a> <{EX}p> <{EX}Paris,", f'<{EX}a> <{EX}p> "\udce9" .']
     odd = f'<{EX}a b> <{EX}p> <{EX}\\"c\\"#5%#> .\n<{EX}a|b> <{EX}p> "<x y>" .\n'
     dump = file(name, (GOOD + "\n".join(bad) + "\n" + odd + GOOD).encode(errors="surrogateescape"))
     result = cli("load", "store", dump, "--json")
@@ -129,3 +129,10 @@ def test_hudong_values_that_name_an_article_become_it(file, dump):
 def test_plain_tables(file, dump):
     assert kgpop.load("store", file("dump.txt", dump), base=EX).skipped == 0
     assert stored() == {triple("Big_Ben in London"), triple('Big_Ben name "Ben"@en')}
+
+
+def test_turtle_that_only_starts_like_lines_is_never_read_in_part(file):
+    more = f"<{EX}a> <{EX}p> <{EX}b>, <{EX}c> ; # and\n <{EX}q> <{EX}d> .\n"
+    assert kgpop.load("store", file("short.ttl", (GOOD + more).encode())).loaded == 8
+    with pytest.raises(kgpop.InputError, match="--format turtle"):
+        kgpop.load("store", file("long.ttl", (GOOD * 2000 + more + "<bad").encode()))

@@ -40,9 +40,11 @@ WEIGHTS = {
     "soft_limit": Weights(-0.3, -1),
 }
 FEW_KNOWN, ENOUGH_KNOWN = 30, 100
+# The spread of the learned log-odds, as a multiple of the spread that the prior weights give.
 SHARPNESS = 1.65
 # The share of true candidates at the top of the ranking. Votes and doubtful links let more errors up there.
 TOP_PURITY, DOUBTFUL_PURITY = 0.9, 0.8
+# However good a candidate looks, this share of its like are true.
 CEILING = 0.97
 LEAST_SEPARATION = 0.7
 _MOST_EXAMPLES = 200_000
