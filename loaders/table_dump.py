@@ -36,6 +36,8 @@ def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
 def convert(source: Source, log: DumpLog, quads: Callable[[str, str, str], list[ox.Quad]]) -> Iterator[list[ox.Quad]]:
     """Turn each row of a table into quads. A row is one line, so that a stray quote costs only that."""
     separator, header_line, names = triple_header(source) or (likely_separator(source), 0, ["s", "p", "o"])
+    if b"\r" in source.head.partition(b"\n")[0].rstrip():
+        raise source.error("its lines end in a bare carriage return; save it with LF or CRLF line ends")
     order = list(match_columns(names, TRIPLE_COLUMNS).values())
     for first, block in source.blocks():
         for number, line in enumerate(block.split(b"\n"), first):
@@ -56,8 +58,6 @@ def convert(source: Source, log: DumpLog, quads: Callable[[str, str, str], list[
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if "\r" in line.rstrip():
-        raise ValueError("the line holds a carriage return; save the file with LF or CRLF line ends")
     cells = line.split(separator)
     # In a tab-separated dump quotes mark a literal object, unless a spreadsheet has quoted the whole row.
     if '"' in line and (separator != "\t" or line.startswith('"') or '"""' in line):

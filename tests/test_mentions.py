@@ -108,7 +108,15 @@ def test_no_pair_is_scored_by_a_model_that_trained_on_it():
     assert score.max() < 0.7
 
 
-@pytest.mark.parametrize("record", [{"text": "ab", "mentions": [{"start": 1, "end": 9}]}, {"words": "ab"}, [3]])
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "ab", "mentions": [{"start": 1, "end": 9}]},
+        {"text": "ab", "mentions": [{"start": 0, "end": float("inf")}]},
+        {"words": "ab"},
+        [3],
+    ],
+)
 def test_bad_sentences_name_their_line(file, record):
     with pytest.raises(kgpop.InputError, match="line 2"):
         read_sentences(file("s.jsonl", json.dumps({"text": "fine"}) + "\n" + json.dumps(record)))

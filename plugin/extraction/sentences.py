@@ -54,7 +54,7 @@ def _from_json(source: Source) -> Iterator[tuple[int, Sentence]]:
                 text, mentions = fields["text"].encode().decode(), fields.get("mentions")
                 spans = None if mentions is None else sorted({_span(mention, text) for mention in mentions})
                 yield line, Sentence(_source_iri(fields.get("id"), text), text, spans)
-            except (AttributeError, KeyError, TypeError, ValueError):
+            except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
                 cause = "expected `text`, and optionally an `id` and `mentions` with a `start` and `end` in the text"
                 raise source.error(cause, line) from None
 
@@ -64,7 +64,7 @@ def _lowered(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _span(mention: dict[str, Any], text: str) -> Span:
-    start, end = (int(_lowered(mention)[key]) for key in ("start", "end"))
+    start, end = (int(float(_lowered(mention)[key])) for key in ("start", "end"))
     if not 0 <= start < end <= len(text):
         raise ValueError
     return start, end
