@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kgpop.arrays import Floats, Ints, Mask, best_rows, cells, entries, marked
-from kgpop.inference.conflicts import rival_holdings
+from kgpop.inference.conflicts import excludes_itself, rival_holdings
 from kgpop.triples import Triples
 
 
@@ -35,7 +35,7 @@ def losses_to_facts(triples: Triples, values: csr_array, excluded: NDArray[np.bo
     holding, other, count = holding[broken], other[broken], count[broken]
     row = best_rows(holding, -count.astype(float), len(held.role))[held.holding]
     role, rival = _first_end(triples, row >= 0, np.append(other, -1)[row], np.zeros(len(row)))[1:]
-    loop = (triples.subject == triples.object) & excluded[2 * triples.relation, 2 * triples.relation + 1]
+    loop = excludes_itself(triples, excluded)
     to_itself = np.where(loop, [2 * triples.relation, 2 * triples.relation + 1, np.arange(len(triples))], -1)
     return Losses(*to_itself).otherwise(Losses(role, rival, np.full(len(triples), -1)))
 

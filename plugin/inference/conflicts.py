@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kgpop.arrays import Floats, Ints, marked, matches, numbered
+from kgpop.arrays import Floats, Ints, Mask, marked, matches, numbered
 from kgpop.errors import InputError
 from kgpop.inference.problem import Problem
 from kgpop.triples import Holdings, Triples
@@ -21,16 +21,19 @@ def rival_holdings(held: Holdings, excluded: NDArray[np.bool_]) -> Ints:
     return np.stack([a, b])[:, (a < b) & excluded[held.role[a], held.role[b]]]
 
 
+def excludes_itself(triples: Triples, excluded: NDArray[np.bool_]) -> Mask:
+    """A loop holds both of its roles at one entity, and so can break a clue alone."""
+    return np.asarray((triples.subject == triples.object) & excluded[2 * triples.relation, 2 * triples.relation + 1])
+
+
 def flag_model(triples: Triples, weights: Floats, excluded: NDArray[np.bool_], room: Ints) -> Problem:
     """The triples are the first variables, and their holdings the rest. `room` caps each holding's triples."""
     held, size = triples.holdings, len(triples)
     crowded = np.bincount(held.holding) > room
     rivals = rival_holdings(held, excluded)
     contested = marked(rivals.ravel(), len(held.role))
-    # A loop holds both of its roles at one entity, and so can exclude itself.
-    impossible = (triples.subject == triples.object) & excluded[2 * triples.relation, 2 * triples.relation + 1]
     return Problem(
-        np.concatenate([weights * ~impossible, np.zeros(len(held.role))]),
+        np.concatenate([weights * ~excludes_itself(triples, excluded), np.zeros(len(held.role))]),
         implications=np.stack([held.triple, size + held.holding])[:, contested[held.holding]],
         exclusions=size + rivals,
         members=np.stack([(crowded.cumsum() - 1)[held.holding], held.triple])[:, crowded[held.holding]],
@@ -47,12 +50,12 @@ def with_soft_clues(problem: Problem, triples: Triples, soft: NDArray[np.bool_],
     held, size = triples.holdings, len(triples)
     rivals = rival_holdings(held, soft)
     costs = cost(*held.role[rivals])
+    # A loop holds both roles itself. It is no pair, so it must not exclude its own flag.
+    loops = marked(held.holding[triples.subject[held.triple] == triples.object[held.triple]], len(held.role))
     light_pairs, heavy = [], []
     for own, other in (rivals, rivals[::-1]):
         clue, end = matches(own, held.holding)
         triple = held.triple[end]
-        # A loop holds both roles itself. It is no pair, so it must not exclude its own flag.
-        loops = marked(held.holding[triples.subject[held.triple] == triples.object[held.triple]], len(held.role))
         light = (problem.weights[triple] <= costs[clue]) & ~(loops[own] & loops[other])[clue]
         light_pairs.append(np.stack([triple, size + other[clue]])[:, light])
         heavy.append((clue[~light], triple[~light]))

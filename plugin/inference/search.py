@@ -65,12 +65,11 @@ def _improve(program: Program, relaxation: Relaxation, chosen: Mask, deadline: f
     # The core grows round by round. Hubs stay as they were rounded at first, as they join its pieces.
     for round_ in range(4 * large):
         core = core | program.neighbours(core & ~hubs) & ~hubs
+        free = core if round_ > 1 else core & ~hubs
         if round_ == 0 or not done():
-            chosen = _resolve(program, chosen, core if round_ > 1 else core & ~hubs, deadline)
+            chosen = _resolve(program, chosen, free, deadline)
         if not done():
-            bound = min(
-                bound, _priced_bound(program, relaxation.prices, core if round_ > 1 else core & ~hubs, deadline)
-            )
+            bound = min(bound, _priced_bound(program, relaxation.prices, free, deadline))
     for nodes, cuts in ((_QUICK_NODES, False), (_ALL_NODES, True))[large:]:
         if not done():
             found, proven = branch(program, deadline, nodes=nodes, cuts=cuts)
