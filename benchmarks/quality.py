@@ -12,7 +12,7 @@ from benchmarks.inputs import TASKS, Inputs, read_ntriples, write_candidates
 from benchmarks.measure import command_line
 from kgpop.evaluation import Scores
 from kgpop.loaders.candidates import read_candidates
-from kgpop.presets import CLUE_KINDS, VARIANTS
+from kgpop.paper.settings import CLUE_KINDS, VARIANTS
 from kgpop.shapes.terms import TRIPLE, document
 
 Rows = Iterator[dict[str, object]]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from kgpop.loaders.registry import CANDIDATE_READERS, find_reader
-from kgpop.loaders.statements import checked, from_cells, from_records
+from kgpop.loaders.statements import checked, files_and_records, from_cells, from_records
 from kgpop.loaders.streams import open_source
 from kgpop.shapes.vocabulary import ITSRDF
 
@@ -17,15 +17,17 @@ CandidateInput = str | PathLike[str] | Iterable[Any]
 
 
 def read_candidates(candidates: CandidateInput, format: str | None, default_confidence: float | None) -> pl.DataFrame:
-    items = [candidates] if isinstance(candidates, str | PathLike) else list(candidates)
-    paths = dict.fromkeys(item for item in items if isinstance(item, str | PathLike))
-    records = [(n, item) for n, item in enumerate(items, 1) if not isinstance(item, str | PathLike)]
-    parts = [checked(from_cells(from_records(records, "candidate"), "candidate"), "candidate", default_confidence)]
+    paths, records = files_and_records(candidates)
+    parts = []
+    if records or not paths:
+        parts.append(
+            checked(from_cells(from_records(records, "candidate"), "candidate"), "candidate", default_confidence)
+        )
     for n, path in enumerate(paths):
         with open_source(path) as source:
             rows = find_reader(CANDIDATE_READERS, source, format)(source, format)
             rows = checked(rows, f"{source.name}, line", default_confidence)
-        if len(items) > 1:  # a blank node's label means something only in its own file
+        if len(paths) + len(records) > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
     return pl.concat(map(_without_empty_scores, parts))

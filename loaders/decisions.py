@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
+from kgpop.errors import InputError
 from kgpop.loaders.json_candidates import read_records
-from kgpop.loaders.statements import from_cells, from_records, refuse
+from kgpop.loaders.statements import files_and_records, from_cells, from_records, refuse
 from kgpop.loaders.streams import open_source
 from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, read_table
-from kgpop.shapes.terms import TRIPLE, as_stored
+from kgpop.shapes.terms import TRIPLE, written
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"[=+\-@\t\r]"
@@ -51,16 +52,26 @@ def read_decisions(path: str | PathLike[str]) -> pl.DataFrame:
     return table
 
 
-def read_labels(labels: str | PathLike[str] | Iterable[Any]) -> pl.DataFrame:
-    """Triples with `right`, true or false. Rows with an empty verdict are not labels."""
+LabelInput = str | PathLike[str] | Iterable[Any]
+"""A file, several files, or records: (subject, predicate, object, verdict) tuples or mappings."""
+
+
+def read_labels(labels: LabelInput) -> pl.DataFrame:
+    """Triples with `right`, true or false, and their `place`. Rows with an empty verdict are not labels."""
     fields = {"verdict": ("verdict", "label", "correct")}
-    if isinstance(labels, str | PathLike):
-        table, where = _read(labels, fields)
-    else:
-        table, where = from_records(enumerate(labels, 1), "label", {**TRIPLE_COLUMNS, **fields}), "label"
+    paths, records = files_and_records(labels)
+    parts = [_read(path, fields) for path in paths] + [
+        (from_records(records, "label", {**TRIPLE_COLUMNS, **fields}), "label")
+    ]
+    table = pl.concat(_verdicts(table, where) for table, where in parts)
+    disputed = table.filter(pl.col("right").n_unique().over(TRIPLE) > 1)
+    for *triple, places in disputed.group_by(TRIPLE, maintain_order=True).agg("place").head(1).rows():
+        raise InputError(f"{' and '.join(places)}: {written(triple)} is labelled both right and wrong")
+    return table.unique(TRIPLE, keep="first", maintain_order=True)
+
+
+def _verdicts(table: pl.DataFrame, where: str) -> pl.DataFrame:
     table = from_cells(table.drop_nulls("verdict"), where)
     right = pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
-    table = table.with_columns(as_stored(table["object"]), right=right)
-    refuse(table, pl.col("right").is_null(), where, "the verdict {verdict} is neither right nor wrong")
-    refuse(table, pl.col("right").n_unique().over(TRIPLE) > 1, where, "the triple is labelled both right and wrong")
-    return table.select(*TRIPLE, "right")
+    refuse(table, right.is_null(), where, "the verdict {verdict} is neither right nor wrong")
+    return table.select(*TRIPLE, right=right, place=f"{where} " + pl.col("line").cast(pl.String))

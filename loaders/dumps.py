@@ -18,7 +18,7 @@ class DumpLog:
     source: Source
     format: str | None = None
     base: str | None = None
-    """The namespace for names in a table."""
+    """What relative IRIs resolve against, and the namespace for names in a table."""
     strict: bool = False
     on_skip: Callable[[str], None] = lambda message: None
     loaded: int = 0
@@ -26,7 +26,7 @@ class DumpLog:
     skipped: int = 0
     _first_problem: str = field(default="", init=False)
 
-    def repair(self, line: int, cause: str) -> None:
+    def repair(self, line: int | None, cause: str) -> None:
         if self.strict:
             raise self.source.error(cause, line)
         self.repaired += 1

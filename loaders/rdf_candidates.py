@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pyoxigraph as ox
 
-from kgpop.loaders.rdf import naming_errors, syntax_of
-from kgpop.loaders.statements import CONFIDENCE_NAMES, check_terms, refuse
+from kgpop.loaders.rdf import naming_errors, open_rdf
+from kgpop.loaders.statements import CONFIDENCE_NAMES, checked_terms, refuse
 from kgpop.loaders.streams import Source
 from kgpop.shapes.terms import TRIPLE, chunks, frame, local_name, triples_of
 from kgpop.shapes.vocabulary import ITSRDF, KGP, PROV, RDF
@@ -38,12 +38,11 @@ def read(source: Source, format: str | None) -> pl.DataFrame:
         plain = plain.join(statements, left_on="subject", right_on="source", how="anti")
     rows = pl.concat([_rejoined(statements).drop("reifier"), plain], how="diagonal")
     # Checking each distinct term once is faster than letting the parser check every occurrence.
-    check_terms(rows, (*TRIPLE, "source"), where)
-    return rows
+    return checked_terms(rows, (*TRIPLE, "source"), where)
 
 
 def _triples(source: Source, format: str | None) -> pl.DataFrame:
-    syntax = syntax_of(source, format)
+    syntax = open_rdf(source, format)
     # The older N-Triples-star is no longer N-Triples, but it is Turtle.
     syntax = ox.RdfFormat.TURTLE if syntax == ox.RdfFormat.N_TRIPLES else syntax
 

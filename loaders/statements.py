@@ -7,6 +7,7 @@ are names, which start with NAME. The confidence is text or a number.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, NoReturn
 
 import polars as pl
@@ -14,7 +15,7 @@ import pyoxigraph as ox
 
 from kgpop.errors import InputError
 from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, match_columns
-from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, as_stored, escape_iri, literal, nodes, respell
+from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, escape_iri, literal, nodes, respell, written
 from kgpop.shapes.vocabulary import KGP, RDF
 
 CONFIDENCE_NAMES = ("confidence", "score", "probability", "prob", "conf", "confidencescore", "certainty")
@@ -30,6 +31,15 @@ _SURELY_VALID = (
 IS_MENTION_TYPE = (pl.col("predicate") == RDF.type) & (pl.col("object") == KGP.Mention)
 
 
+def files_and_records(
+    given: str | PathLike[str] | Iterable[Any],
+) -> tuple[list[str | PathLike[str]], list[tuple[int, Any]]]:
+    """The distinct paths among some inputs, and the other items with their numbers."""
+    items = [given] if isinstance(given, str | PathLike) else list(given)
+    paths = dict.fromkeys(item for item in items if isinstance(item, str | PathLike))
+    return list(paths), [(n, item) for n, item in enumerate(items, 1) if not isinstance(item, str | PathLike)]
+
+
 def from_cells(table: pl.DataFrame, where: str) -> pl.DataFrame:
     """Rows of text as statements. What is not spelled as a term is a name, or an IRI without brackets."""
     for field in TRIPLE:
@@ -41,7 +51,7 @@ def from_cells(table: pl.DataFrame, where: str) -> pl.DataFrame:
         return pl.when(spelled).then(cell).otherwise(NAME + cell).alias(field)
 
     table = table.with_columns(map(term, TRIPLE))
-    check_terms(table, TRIPLE, where)
+    table = checked_terms(table, TRIPLE, where)
     table = table.with_columns(respell(table["object"]))
     if "source" in table.columns:
         sources = table["source"].drop_nulls().unique()
@@ -62,18 +72,34 @@ def _source_term(text: str) -> str:
     return literal(text)
 
 
-def check_terms(rows: pl.DataFrame, fields: Iterable[str], where: str) -> None:
-    """Terms go into queries as they are spelled, so each must be exactly one valid term."""
-    for field in fields:
-        terms = rows[field].drop_nulls().unique()
-        for term in terms.filter(~terms.str.contains(_SURELY_VALID)).sort():
-            try:
-                if term.startswith("<"):
-                    ox.NamedNode(term[1:-1] if term.endswith(">") else term)
-                else:
-                    (_,) = nodes([term], lenient=False)
-            except (ValueError, SyntaxError, MemoryError):
-                refuse(rows, pl.col(field) == term, where, f"the {field} is not a valid RDF term or IRI")
+def checked_terms(rows: pl.DataFrame, fields: Sequence[str], where: str) -> pl.DataFrame:
+    """Terms go into queries as they are spelled, so each must be exactly one valid term.
+
+    An IRI with square brackets, as some endpoints hold them, gets percent-escapes.
+    """
+    terms, repaired = pl.concat([rows[field] for field in fields]).drop_nulls().unique(), {}
+    for term in terms.filter(~terms.str.contains(_SURELY_VALID)).sort():
+        if _is_term(term):
+            continue
+        if term.startswith("<") and _is_term(escaped := term.replace("[", "%5B").replace("]", "%5D")):
+            repaired[term] = escaped
+            continue
+        for field in fields:
+            refuse(rows, pl.col(field) == term, where, f"the {field} is not a valid RDF term or IRI")
+    return rows.with_columns(pl.col(fields).replace(repaired)) if repaired else rows
+
+
+def _is_term(term: str) -> bool:
+    try:
+        if term.startswith("<") and not term.startswith("<<"):
+            ox.NamedNode(term[1:-1] if term.endswith(">") else term)
+        else:
+            (node,) = nodes([term])
+            if isinstance(node, ox.Literal):
+                ox.NamedNode(node.datatype.value)
+    except (ValueError, SyntaxError, MemoryError):
+        return False
+    return True
 
 
 def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Columns = COLUMNS) -> pl.DataFrame:
@@ -138,7 +164,7 @@ def checked(rows: pl.DataFrame, where: str, default_confidence: float | None) ->
     refuse(rows, pl.col("predicate").str.contains('^["_]'), where, "the predicate must be an IRI")
     refuse(rows, pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")), where, "a candidate cannot hold a triple")
     confidence = pl.col("score").fill_null(default_confidence or 0.0)
-    return rows.select("subject", "predicate", as_stored(rows["object"]), "source", "scored", confidence=confidence)
+    return rows.select("subject", "predicate", "object", "source", "scored", confidence=confidence)
 
 
 def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
@@ -149,5 +175,5 @@ def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
 
 def _fail(row: dict[str, Any], where: str, cause: str) -> NoReturn:
     place = f"{where} {row['line']}" if row.get("line") else where.rpartition(",")[0]
-    triple = " ".join((row[field] or "").removeprefix(NAME)[:200] for field in TRIPLE).strip()
+    triple = written(row[field] for field in TRIPLE)
     raise InputError(f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}")

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from kgpop.errors import InputError
+from kgpop.secrets import shown
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,6 +24,9 @@ else:
     from backports import zstd
 
 LONGEST_LINE = 16 << 20
+# Real dumps unpack to 10 to 60 times their size. A small file may unpack to anything up to FREE_SIZE.
+MOST_INFLATION, FREE_SIZE = 250, 24 << 20
+LONGEST_BLANK = 4 << 20
 _BLOCK = 1 << 16
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -30,6 +35,8 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+Watcher = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,14 @@ class Source:
     """The first bytes, to recognise the format by. They are still in the stream."""
     tell: Callable[[], int]
     """Bytes of the file, as it is stored, that were read so far."""
+    iri: str
+    """The file's own IRI, against which its relative ones resolve."""
+    _watchers: list[Watcher]
+
+    def watch(self, watcher: Watcher) -> None:
+        """Show the watcher all bytes before any parser gets them."""
+        watcher(self.head)
+        self._watchers.append(watcher)
 
     @property
     def suffix(self) -> str:
@@ -76,22 +91,44 @@ class Source:
             yield from io.StringIO(text, newline="")
 
 
-class _Decompressed(io.RawIOBase):
-    """Names the file when it is cut short or damaged, also where a parser is doing the reading."""
+class _Counted(io.RawIOBase):
+    """Counts the bytes of a file or a pipe."""
 
-    def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
-        self._name, self._stream = name, stream
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self._stream, self.count = stream, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        size = self._stream.readinto(buffer)
+        self.count += size
+        return size
+
+
+class _Decompressed(_Counted):
+    """Names the file when it is cut short, damaged or inflated, also where a parser is doing the reading."""
+
+    def __init__(self, name: str, stream: io.BufferedIOBase, stored: _Counted) -> None:
+        super().__init__(stream)
+        self._name, self._stored, self._blank = name, stored, 0
+        self.watchers: list[Watcher] = []
+
+    def readinto(self, buffer: Any) -> int:
         try:
-            return self._stream.readinto(buffer)
+            data = bytes(buffer[: super().readinto(buffer)])
         except EOFError:
             raise InputError(f"{self._name}: the compressed file is cut short") from None
         except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
             raise InputError(f"{self._name}: the file is damaged ({error})") from None
+        self._blank = self._blank + len(data) if data.isspace() else 0
+        if self._blank > LONGEST_BLANK:
+            raise InputError(f"{self._name}: it has over {LONGEST_BLANK >> 20} MB of nothing but white space")
+        if self.count > max(FREE_SIZE, MOST_INFLATION * self._stored.count):
+            raise InputError(f"{self._name}: it unpacks to over {MOST_INFLATION} times its size; unpack it first")
+        for watcher in self.watchers:
+            watcher(data)
+        return len(data)
 
 
 @contextmanager
@@ -100,16 +137,21 @@ def open_source(path: str | PathLike[str]) -> Iterator[Source]:
     name = "standard input" if path == "-" else str(path)
     with ExitStack() as stack:
         try:
-            raw = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))
+            file = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))
+            magic = file.peek(6)
         except OSError as error:
-            raise InputError(f"{name}: {error.strerror}") from None
-        magic = raw.peek(6)
+            raise InputError(f"{shown(name)}: {error.strerror}") from None
+        stored = _Counted(file)
+        raw = io.BufferedReader(stored)
         data = next((unpack(raw) for start, unpack in _COMPRESSIONS.items() if magic.startswith(start)), raw)
-        stream = io.BufferedReader(_Decompressed(name, data), 1 << 18)
+        decompressed = _Decompressed(name, data, stored)
+        stream = io.BufferedReader(decompressed, 1 << 18)
         head = stream.peek()
         if head.startswith(codecs.BOM_UTF8):
             head = head[len(stream.read(3)) :]
-        source = Source(name, stream, head, raw.tell if raw.seekable() else int)
+        source = Source(
+            name, stream, head, lambda: stored.count, Path(os.path.abspath(path)).as_uri(), decompressed.watchers
+        )
         if b"\0" in head[:8]:
             raise source.error("this is not UTF-8 text; save UTF-16 files, workbooks and archives as that")
         yield source

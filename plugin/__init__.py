@@ -5,21 +5,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kgpop.connection import Connection
+    from kgpop.decisions.population import Population
     from kgpop.errors import InputError, KgpopError, SolverError, StoreError
-    from kgpop.evaluation import Evaluation, evaluate
-    from kgpop.extracting import Extraction, extract
-    from kgpop.loading import Loaded, load
-    from kgpop.mining import Mined, mine
-    from kgpop.populating import populate
-    from kgpop.population.result import Population
-    from kgpop.presets import Paper
-    from kgpop.undoing import Run, Undone, runs, undo
-    from kgpop.validation import Validation, validate
+    from kgpop.gate import Gate
+    from kgpop.paper.settings import Paper
+    from kgpop.sparql.runs.records import Run
+    from kgpop.sparql.runs.undoing import Undone
+    from kgpop.verbs.evaluate import Evaluation, evaluate
+    from kgpop.verbs.extract import Extraction, extract
+    from kgpop.verbs.load import Loaded, load
+    from kgpop.verbs.mine import Mined, mine
+    from kgpop.verbs.populate import populate
+    from kgpop.verbs.undo import runs, undo
+    from kgpop.verbs.validate import Validation, validate
 
 __all__ = [
     "Connection",
     "Evaluation",
     "Extraction",
+    "Gate",
     "InputError",
     "KgpopError",
     "Loaded",
@@ -45,15 +49,18 @@ __all__ = [
 _MODULES = {
     "connection": ("Connection",),
     "errors": ("InputError", "KgpopError", "SolverError", "StoreError"),
-    "evaluation": ("Evaluation", "evaluate"),
-    "extracting": ("Extraction", "extract"),
-    "loading": ("Loaded", "load"),
-    "mining": ("Mined", "mine"),
-    "populating": ("populate",),
-    "population.result": ("Population",),
-    "presets": ("Paper",),
-    "undoing": ("Run", "Undone", "runs", "undo"),
-    "validation": ("Validation", "validate"),
+    "decisions.population": ("Population",),
+    "gate": ("Gate",),
+    "paper.settings": ("Paper",),
+    "sparql.runs.records": ("Run",),
+    "sparql.runs.undoing": ("Undone",),
+    "verbs.evaluate": ("Evaluation", "evaluate"),
+    "verbs.extract": ("Extraction", "extract"),
+    "verbs.load": ("Loaded", "load"),
+    "verbs.mine": ("Mined", "mine"),
+    "verbs.populate": ("populate",),
+    "verbs.undo": ("runs", "undo"),
+    "verbs.validate": ("Validation", "validate"),
 }
 
 

@@ -1,3 +1,3 @@
-from kgpop.cli import main
+from kgpop.cli import run
 
-main(prog_name="kgpop")
+run()

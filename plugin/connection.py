@@ -1,5 +1,6 @@
 """From what a user calls GRAPH to an open graph."""
 
+import os
 import re
 from dataclasses import dataclass
 from os import PathLike
@@ -9,9 +10,13 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import pyoxigraph as ox
 
 from kgpop.errors import InputError
+from kgpop.secrets import is_address, shown
 from kgpop.shapes.terms import iri
-from kgpop.sparql.embedded import EmbeddedGraph, open_store
+from kgpop.sparql.copied import CopiedGraph
+from kgpop.sparql.embedded import EmbeddedGraph
+from kgpop.sparql.folder import FolderGraph
 from kgpop.sparql.graph import Graph
+from kgpop.sparql.templates import NAMED_GRAPHS
 
 if TYPE_CHECKING:
     import rdflib
@@ -26,9 +31,9 @@ class Connection:
     location: Location
     """An Oxigraph folder, an endpoint URL, an RDF file, a `pyoxigraph.Store` or an `rdflib.Graph`."""
     graph: str | None = None
-    """The named graph to read and write, in place of the default graph."""
+    """The one named graph to read and write. Without it all graphs are read, and the default graph is written."""
     write_graph: str | None = None
-    """Another named graph for accepted triples. It is read together with `graph`."""
+    """Another named graph for accepted triples. It is read too."""
     update_url: str | None = None
     timeout: float = 120
     """Seconds to wait for an endpoint's answer."""
@@ -39,18 +44,21 @@ class Connection:
 
     @property
     def is_endpoint(self) -> bool:
-        return isinstance(self.location, str) and bool(re.match(r"(?i)[a-z][a-z0-9+.-]+://", self.location))
+        return isinstance(self.location, str) and bool(re.match(r"(?i)\s*[a-z][a-z0-9+.-]+://", self.location))
 
     @property
     def path(self) -> Path | None:
-        local = isinstance(self.location, str | PathLike) and not self.is_endpoint
-        return Path(self.location) if local else None  # type: ignore[arg-type]
+        if self.is_endpoint or not isinstance(self.location, str | PathLike):
+            return None
+        if is_address(str(self.location)) and not os.path.exists(self.location):
+            raise InputError(f"{shown(self.location)}: an endpoint's URL starts with http:// or https://")
+        return Path(self.location)
 
     @property
     def is_file(self) -> bool:
-        return self.path is not None and self.path.is_file()
+        return self.path is not None and os.path.isfile(self.path)
 
-    def open(self, *, writable: bool = False) -> Graph:
+    def open(self) -> Graph:
         source = iri(self.graph, "--graph") if self.graph else None
         target = iri(self.write_graph, "--write-graph") if self.write_graph else None
         if self.is_endpoint:
@@ -65,39 +73,39 @@ class Connection:
             from kgpop.sparql.rdflib_graph import RdflibGraph
 
             return RdflibGraph(self.location, source, target)  # type: ignore[arg-type]
-        return EmbeddedGraph(self._store(self.path, writable), str(self.path), source, target)
+        if not os.path.exists(self.path):
+            raise InputError(f"{self.path}: there is no such store or file; `kgpop load` creates a store")
+        return (FolderGraph if self.path.is_dir() else _open_file)(self.path, source, target)
 
-    def _store(self, path: Path, writable: bool) -> ox.Store:
-        if not path.exists():
-            raise InputError(f"{path}: there is no such store or file; `kgpop load` creates a store")
-        if path.is_dir():
-            return open_store(path, writable=writable)
-        if writable:
-            raise InputError(f"{path} is a file, which kgpop never rewrites; give -o or --dry-run, or load it")
-        from kgpop.loaders.dump_files import read_dump
-
-        store = ox.Store()
-        # A graph that lacks some of its lines would give wrong clues, so only repairs are let through.
-        store.bulk_extend(quad for batch in read_dump(path, on_skip=_refuse) for quad in batch)
-        return store
+    def require_writable(self) -> None:
+        if self.path and os.path.exists(self.path) and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file, which kgpop never rewrites; give -o or --dry-run, or load it")
 
 
 GraphInput: TypeAlias = Union[Connection, Location]  # noqa: UP007
 
 
-def _refuse(message: str) -> None:
-    raise InputError(f"{message} (`kgpop load` skips bad lines)")
+def _open_file(path: Path, source: str | None, target: str | None) -> Graph:
+    from kgpop.loaders.dump_files import read_dump
+
+    def refuse(message: str) -> None:
+        # A graph that lacks some of its lines would give wrong clues, so only repairs are let through.
+        raise InputError(f"{message} (`kgpop load` skips bad lines)")
+
+    def state(thorough: bool) -> object:
+        return path.is_file() and (path.stat().st_mtime_ns, path.stat().st_size)
+
+    return CopiedGraph(lambda: read_dump(path, on_skip=refuse), state, str(path), source, target)
 
 
 def has_triples(graph: Graph) -> bool:
     """False for an empty store. An empty graph in a store that has others is the wrong one: an error."""
     if len(graph.select("any_triple")):
         return True
-    which = f"the graph {graph.scope[0]}" if graph.scope[0] else "the default graph"
-    if names := ", ".join(graph.select("named_graphs")["graph"].sort()):
-        raise InputError(f"{graph.name}: {which} is empty; choose one of {names} with --graph")
-    if len(graph.on(None).select("any_triple")):
-        raise InputError(f"{graph.name}: {which} is empty; leave out --graph to use the default graph")
+    if graph.source and len(graph.on(None, NAMED_GRAPHS).select("any_triple")):
+        names = [name for name in graph.select("named_graphs")["graph"].sort() if name != graph.source]
+        others = f", or choose one of {', '.join(names)}" * bool(names)
+        raise InputError(f"{graph.name}: the graph {graph.source} is empty; leave out --graph{others}")
     return False
 
 

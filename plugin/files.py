@@ -3,10 +3,12 @@
 import os
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from kgpop.errors import InputError
+from kgpop.secrets import shown
 
 FilePath = str | PathLike[str]
 
@@ -23,9 +25,10 @@ def write_file(path: FilePath, content: str | bytes) -> None:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target.resolve())
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{shown(path)}: {error.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
@@ -34,7 +37,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
     for path in filter(None, outputs):
         target = Path(path).resolve()
         if str(target) in taken:
-            raise InputError(f"{path} is also an input or another output of this command; choose another name")
-        if target.is_dir() or not (target.exists() or os.access(target.parent, os.W_OK)):
-            raise InputError(f"{path}: cannot write a file there")
+            raise InputError(f"{shown(path)} is also an input or another output of this command; choose another name")
+        if os.path.isdir(target) or not (os.path.exists(target) or os.access(target.parent, os.W_OK)):
+            raise InputError(f"{shown(path)}: cannot write a file there")
         taken.add(str(target))

@@ -7,6 +7,7 @@ import polars as pl
 
 from kgpop.errors import InputError
 from kgpop.shapes.report import RESULT
+from kgpop.shapes.rewriting import by_value, results_as_stated, shapes_by_value
 from kgpop.shapes.roles import Role, Side
 from kgpop.shapes.terms import frame, spell
 from kgpop.shapes.vocabulary import RDF, RDFS, SH
@@ -50,7 +51,14 @@ class Reach:
         return cls(relations, None if long_paths or nested else forward | backward)
 
 
-def run_pyshacl(shapes: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
+def run_pyshacl(shapes: pl.DataFrame, data: pl.DataFrame, *, values_only: bool) -> pl.DataFrame:
+    """`values_only` is for a graph that does not keep how its literals were written."""
+    if values_only:
+        return results_as_stated(_results(shapes_by_value(shapes), by_value(data)), shapes)
+    return _results(shapes, data)
+
+
+def _results(shapes: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
     import logging
 
     import pyshacl

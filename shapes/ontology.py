@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +25,6 @@ class Ontology:
 
     @classmethod
     def from_axioms(cls, axioms: Iterable[tuple[str, str, str]]) -> "Ontology":
-        """Read schema triples. The members of an owl:AllDisjointClasses come one triple each."""
         single_valued = set()
         classes: dict[Role, set[str]] = defaultdict(set)
         related: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -39,11 +37,11 @@ class Ontology:
                 classes[Role(subject, _CLASS_OF[predicate])].add(value)
             elif value.startswith("<"):
                 related[predicate][subject].add(value)
-        groups = [{one, other} for one, others in related[OWL.disjointWith].items() for other in others]
         disjoint: dict[str, set[str]] = defaultdict(set)
-        for group in (*groups, *related[OWL.members].values()):
-            for one, other in permutations((name for name in group if name.startswith("<")), 2):
+        for one, others in related[OWL.disjointWith].items():
+            for other in others - {one} if one.startswith("<") else ():
                 disjoint[one].add(other)
+                disjoint[other].add(one)
         parents = related[RDFS.subClassOf]
         closed = {role: with_ancestors(own, parents) for role, own in classes.items()}
         return cls(frozenset(single_valued), closed, dict(disjoint), dict(parents))
@@ -54,6 +52,8 @@ class Ontology:
 
     def exclusions(self, relations: Sequence[str]) -> NDArray[np.int64]:
         """The pairs of roles that ask for disjoint classes, as two rows."""
+        if not self.disjoint:
+            return np.zeros((2, 0), dtype=np.int64)
         roles, number = role_numbers(relations), {name: n for n, name in enumerate(self.disjoint)}
         required = [
             (n, number[name]) for role, n in roles.items() for name in self.classes.get(role, ()) if name in number

@@ -1,6 +1,8 @@
 """Terms to and from rdflib."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import cast
 
 import polars as pl
 import pyoxigraph as ox
@@ -14,13 +16,16 @@ from kgpop.shapes.vocabulary import XSD
 
 def from_rdflib(node: Node) -> ox.NamedNode | ox.BlankNode | ox.Literal:
     try:
+        if isinstance(node, rdflib.Literal) and node.language:  # the constructor would refuse `@zh-classical`
+            return cast(ox.Literal, next(nodes([f"{ox.Literal(str(node))}@{node.language.lower()}"])))
         if isinstance(node, rdflib.Literal):
-            datatype = ox.NamedNode(node.datatype) if node.datatype else None
-            return ox.Literal(str(node), language=node.language, datatype=datatype)
+            return ox.Literal(str(node), datatype=ox.NamedNode(escape_iri(node.datatype)) if node.datatype else None)
         if isinstance(node, rdflib.BNode):
             return ox.BlankNode(str(node) if node.isalnum() else digest(node, 32))
+        with suppress(ValueError):
+            return ox.NamedNode(str(node))
         return ox.NamedNode(escape_iri(str(node)))
-    except ValueError as error:
+    except (ValueError, SyntaxError) as error:
         raise InputError(f"{node!r} is not a valid RDF term: {error}") from None
 
 

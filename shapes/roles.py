@@ -1,6 +1,6 @@
 """A role is a relation and a side. In arrays it is the number `2 * relation + side`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -28,14 +28,17 @@ class Role(NamedTuple):
     def __str__(self) -> str:
         return f"{self.side.name.lower()} of {local_name(self.relation)}"
 
+    @property
+    def with_article(self) -> str:
+        return f"{'an' if self.side else 'a'} {self}"
+
 
 def role_numbers(relations: Sequence[str]) -> dict[Role, int]:
     return {Role(relation, side): 2 * n + side for n, relation in enumerate(relations) for side in Side}
 
 
-def shared_roles(old: Sequence[str], new: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The numbers that the same roles have under two lists of relations."""
-    numbers = role_numbers(new)
-    pairs = [(n, numbers[role]) for role, n in role_numbers(old).items() if role in numbers]
-    before, after = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+def shared_roles(old: Mapping[str, int], new: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The numbers that the same roles have under some numbered relations, and under a list of relations."""
+    pairs = np.array([(old[name], n) for n, name in enumerate(new) if name in old], dtype=np.int64).reshape(-1, 2)
+    before, after = (2 * pairs.T[:, :, None] + np.arange(2)).reshape(2, -1)
     return before, after

@@ -1,13 +1,14 @@
-"""What mining counts in a graph: the evidence behind every clue."""
+"""What mining counts in a graph: the grounds for every clue."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from kgpop.shapes.arrays import Floats, Ints, cells, entries, total
 from kgpop.shapes.roles import shared_roles
 
 # The histogram's last column is far beyond any entity's number of values; a sparse row pays nothing for it.
@@ -16,12 +17,12 @@ MOST_VALUES = 2**31 - 1
 
 def tally(rows: ArrayLike, columns: ArrayLike, counts: ArrayLike, shape: tuple[int, int]) -> csr_array:
     """A sparse matrix of counts. Repeated cells add up."""
-    cells = np.asarray(rows, dtype=np.int64), np.asarray(columns, dtype=np.int64)
-    return csr_array((np.broadcast_to(counts, cells[0].shape).astype(np.int64), cells), shape=shape)
+    places = np.asarray(rows, dtype=np.int64), np.asarray(columns, dtype=np.int64)
+    return csr_array((np.broadcast_to(counts, places[0].shape).astype(np.int64), places), shape=shape)
 
 
-def incidence(cells: Sequence[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
-    return tally([row for row, _ in cells], [column for _, column in cells], 1, shape)
+def incidence(places: Sequence[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
+    return tally([row for row, _ in places], [column for _, column in places], 1, shape)
 
 
 @dataclass(frozen=True)
@@ -39,32 +40,61 @@ class Statistics:
     """[r, b]: pairs (x, y) of relation r where x has the value y in role b. Sampled in large graphs."""
 
     @cached_property
-    def sizes(self) -> NDArray[np.int64]:
+    def sizes(self) -> Ints:
         """Entities in each role."""
         return np.asarray(self.overlap.diagonal())
 
     @cached_property
-    def facts(self) -> NDArray[np.int64]:
-        """Triples in which an entity holds each role."""
-        cells = self.cardinality.tocoo()
-        return np.bincount(cells.row, cells.col * cells.data, len(self.sizes)).astype(np.int64)
+    def numbers(self) -> dict[str, int]:
+        return {name: n for n, name in enumerate(self.relations)}
 
-    def with_at_most(self, values: int) -> NDArray[np.int64]:
+    @cached_property
+    def _histogram(self) -> tuple[Ints, Ints, Floats]:
+        return entries(self.cardinality, np.arange(len(self.sizes)))
+
+    @cached_property
+    def facts(self) -> Ints:
+        """Triples in which an entity holds each role."""
+        role, values, entities = self._histogram
+        return total(role, values * entities, len(self.sizes)).astype(np.int64)
+
+    def with_at_most(self, most: int) -> Ints:
         """Entities of each role that have at most so many values in it."""
-        cells = self.cardinality.tocoo()
-        return np.bincount(cells.row, (cells.col <= values) * cells.data, len(self.sizes)).astype(np.int64)
+        role, values, entities = self._histogram
+        return total(role, (values <= most) * entities, len(self.sizes)).astype(np.int64)
+
+    def shared(self, a: Ints, b: Ints) -> Floats:
+        """For each pair of roles, the mean share of their entities that hold both."""
+        sizes = np.maximum(self.sizes, 1)
+        return cells(self.overlap, a, b) * (1 / sizes[a] + 1 / sizes[b]) / 2
+
+    @cached_property
+    def profiles(self) -> csr_array:
+        """The company that each role keeps, as a row of length 1. Roots keep its own size from swamping the rest."""
+        lengths = np.sqrt(np.maximum(self.overlap.sum(1), 1))
+        scaled = np.sqrt(self.overlap.data) / np.repeat(lengths, np.diff(self.overlap.indptr))
+        return csr_array((scaled.astype(np.float32), self.overlap.indices, self.overlap.indptr), self.overlap.shape)
 
     def over(self, relations: Sequence[str]) -> "Statistics":
         """The same counts, numbered by another list of relations."""
-        old, new = shared_roles(self.relations, relations)
-        move = tally(new, old, 1, (2 * len(relations), len(self.sizes)))
-        cells = self.cardinality[old].tocoo()
+        if list(relations) == list(self.relations):
+            return self
+        old, new = shared_roles(self.numbers, relations)
+        roles, renumbered = 2 * len(relations), np.full(len(self.sizes), -1)
+        renumbered[old] = new
+
+        def moved(matrix: csr_array, rows: Ints, new_rows: Ints, height: int) -> csr_array:
+            row, column, count = entries(matrix, rows)
+            kept = renumbered[column] >= 0
+            return tally(new_rows[row[kept]], renumbered[column[kept]], count[kept], (height, roles))
+
+        role, values, entities = entries(self.cardinality, old)
         return Statistics(
             relations,
             self.entities,
-            move @ self.overlap @ move.T,
-            tally(new[cells.row], cells.col, cells.data, (2 * len(relations), MOST_VALUES)),
-            move[::2, ::2] @ self.shared_pairs @ move.T,
+            moved(self.overlap, old, new, roles),
+            tally(new[role], values, entities, (roles, MOST_VALUES)),
+            moved(self.shared_pairs, old[::2] // 2, new[::2] // 2, len(relations)),
         )
 
     def revised(self, before: "Statistics", after: "Statistics") -> "Statistics":
@@ -80,12 +110,12 @@ class Statistics:
     @classmethod
     def from_profiles(cls, relations: Sequence[str], values: csr_array, pairs: csr_array) -> "Statistics":
         """Count from `values[entity, role]`, and from `pairs[pair, role]`, the roles that link each pair."""
-        held, cells = (values > 0).astype(np.int64), values.tocoo()
-        present = cells.data > 0
+        held, counts = (values > 0).astype(np.int64), values.tocoo()
+        present = counts.data > 0
         return cls(
             relations,
             int(np.count_nonzero(np.diff(held.indptr))),
             (held.T @ held).tocsr(),
-            tally(cells.col[present], cells.data[present], 1, (values.shape[1], MOST_VALUES)),
+            tally(counts.col[present], counts.data[present], 1, (values.shape[1], MOST_VALUES)),
             (pairs.T @ pairs).tocsr()[::2],
         )

@@ -4,12 +4,15 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 from urllib.parse import quote, unquote
 
 import polars as pl
 import pyoxigraph as ox
 
 from kgpop.errors import InputError
+from kgpop.secrets import shown
+from kgpop.shapes.columns import replaced, strings, those_matching
 from kgpop.shapes.vocabulary import PREFIXES
 
 TRIPLE = ("subject", "predicate", "object")
@@ -21,10 +24,15 @@ NAME = "?"
 ABSOLUTE_IRI = r"^(?:[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|tel|doi|geo):\S)"
 LITERAL = r'"(?:[^"\\\n\r]|\\.)*"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
 
+# Some servers hold IRIs that are not legal ones. Such a term keeps the server's spelling, with `\u` escapes for
+# the characters that cannot stand between angle brackets.
+ILLEGAL_IRI = r"^<.*([\[\]\\]|#.*#|%[0-9A-Fa-f]?[^0-9A-Fa-f])"
+
 _CHUNK = 20_000
 # Beyond ASCII an IRI may hold any character but controls, private-use ones and non-characters.
 _NEVER_IN_IRI = r'\x00-\x20<>"{}|^`\\\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _ILLEGAL = re.compile(rf"[{_NEVER_IN_IRI}\[\]]|%(?![0-9A-Fa-f]{{2}})")
+_NEVER_IN_BRACKETS = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _ILLEGAL_IN_NAME = re.compile(rf"[{_NEVER_IN_IRI}\[\]%#?]")
 
 
@@ -33,7 +41,7 @@ def iri(text: str, what: str) -> str:
     try:
         return str(ox.NamedNode(text.removeprefix("<").removesuffix(">")))
     except ValueError as error:
-        raise InputError(f"{what}: {text!r} is not an absolute IRI ({error})") from None
+        raise InputError(f"{what}: {shown(text)!r} is not an absolute IRI ({error})") from None
 
 
 def expand(name: str) -> str:
@@ -46,6 +54,20 @@ def escape_iri(text: str) -> str:
     """Percent-encode what may not stand in an IRI."""
     address, mark, fragment = _ILLEGAL.sub(lambda match: quote(match[0]), text).partition("#")
     return address + mark + fragment.replace("#", "%23")
+
+
+def iri_as_spelled(address: str) -> str:
+    """The term for an IRI that a server gave, legal or not."""
+    return "<" + _NEVER_IN_BRACKETS.sub(lambda match: f"\\u{ord(match[0]):04X}", address) + ">"
+
+
+def legal_iri(term: str) -> str:
+    """The term, with percent-escapes where its IRI is not a legal one."""
+    address = text_of([term])[0] if "\\" in term else term[1:-1]
+    try:
+        return str(ox.NamedNode(address))
+    except ValueError:
+        return f"<{escape_iri(address)}>"
 
 
 def mint(base: str, name: str) -> str:
@@ -61,12 +83,10 @@ def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
-def nodes(
-    terms: Iterable[str], *, lenient: bool = True
-) -> Iterator[ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple]:
+def nodes(terms: Iterable[str]) -> Iterator[ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple]:
     """The terms, in any Turtle spelling without prefixes, as Oxigraph's objects."""
     document = "".join(f"<a:a> <a:a> {term} .\n" for term in terms)
-    return (quad.object for quad in ox.parse(document, ox.RdfFormat.TURTLE, lenient=lenient))
+    return (quad.object for quad in ox.parse(document, ox.RdfFormat.TURTLE, lenient=True))
 
 
 def text_of(terms: Iterable[str]) -> list[str]:
@@ -80,17 +100,13 @@ def spell(node: object) -> str:
 
 def respell(column: pl.Series) -> pl.Series:
     """Give literals their one N-Triples spelling: result formats abbreviate numbers and escape less."""
-    odd = column.filter(~column.str.contains("^[<_?]")).unique()
-    return column.replace(odd, [spell(node) for node in nodes(odd)]) if len(odd) else column
+    odd = those_matching(column, "^[^<_?]")
+    return replaced(column, dict(zip(odd, map(spell, nodes(odd)), strict=True))) if odd else column
 
 
-def as_stored(column: pl.Series) -> pl.Series:
-    """Typed literals as Oxigraph stores them, so that `"01"^^xsd:int` and `1` are one value."""
-    typed = column.filter(column.str.starts_with('"') & column.str.ends_with(">")).unique()
-    store, relation = ox.Store(), ox.NamedNode("a:a")
-    store.extend(ox.Quad(ox.NamedNode(f"a:{n}"), relation, node) for n, node in enumerate(nodes(typed)))
-    stored = {typed[int(str(quad.subject)[3:-1])]: str(quad.object) for quad in store}
-    return column.replace(stored) if stored else column
+def written(terms: Iterable[str | None]) -> str:
+    """A statement for a message, with its names as they were given."""
+    return " ".join((term or "").removeprefix(NAME)[:200] for term in terms).strip()
 
 
 def local_name(term: str) -> str:
@@ -101,7 +117,7 @@ def local_name(term: str) -> str:
     return unquote(re.split("[/#]" if re.search("[/#]", address) else ":", address)[-1])
 
 
-def chunks(quads: Iterator[ox.Quad]) -> Iterator[bytes]:
+def chunks(quads: Iterator[Any]) -> Iterator[bytes]:
     """The quads as N-Quads. Spelling them in bulk is much faster than taking each apart in Python."""
     while chunk := ox.serialize(islice(quads, _CHUNK), format=ox.RdfFormat.N_QUADS):
         yield chunk
@@ -114,7 +130,8 @@ def triples_of(ntriples: bytes) -> pl.DataFrame:
 
 
 def frame(rows: Iterable[tuple[str | None, ...]], columns: tuple[str, ...] = TRIPLE) -> pl.DataFrame:
-    return pl.DataFrame(list(rows), schema=dict.fromkeys(columns, pl.String), orient="row")
+    cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+    return pl.DataFrame([strings(list(values), name) for name, values in zip(columns, cells, strict=True)])
 
 
 def document(quads: pl.DataFrame) -> str:
@@ -122,10 +139,3 @@ def document(quads: pl.DataFrame) -> str:
     columns = [name for name in QUAD if name in quads.columns]
     line = pl.concat_str(*columns, pl.lit(".\n"), separator=" ", ignore_nulls=True)
     return str(quads.select(line.str.join("")).item())
-
-
-def positions(terms: pl.Series, among: pl.Series) -> pl.Series:
-    """Where each term stands in `among`, or -1."""
-    index = among.to_frame("term").with_row_index()
-    found = terms.to_frame("term").join(index, on="term", how="left", maintain_order="left")
-    return found["index"].cast(pl.Int64).fill_null(-1)

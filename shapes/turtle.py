@@ -10,6 +10,7 @@ from kgpop.shapes.vocabulary import PREFIXES
 _SPLIT = re.compile(r"<(.*[/#])(\w(?:[\w.-]*[\w-])?)>")
 # Python counts these as word characters, but Turtle takes none of them in a name.
 _NOT_IN_NAME = re.compile(r"[\xaa-\xbe\u2070-\u2bff]")
+_TARGETS = ("sh:targetSubjectsOf", "sh:targetObjectsOf")
 _STANDARD = ("kgp", "sh", "void", "xsd")
 
 
@@ -41,3 +42,11 @@ class Prefixes:
             return self.path(roles[0])
         lines = "".join(f"{indent}  {self.path(role)}\n" for role in roles)
         return f"[ sh:alternativePath (\n{lines}{indent}) ]"
+
+    def shape(self, name: str, target: Role, severity: str, rule: str, kind: str = "sh:NodeShape") -> str:
+        """A shape that holds the holders of a role to a rule."""
+        return (
+            f"{name} a {kind} ;\n"
+            f"  {_TARGETS[target.side]} {self.shorten(target.relation)} ; sh:severity {self.shorten(severity)} ;\n"
+            f"  {rule} .\n"
+        )

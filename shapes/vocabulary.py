@@ -34,6 +34,7 @@ VOID = Namespace("http://rdfs.org/ns/void#")
 XSD = Namespace("http://www.w3.org/2001/XMLSchema#")
 # Runs, reifiers and mined shapes are named under this.
 OWN = Namespace("urn:kgpop:")
+MINED_SHAPES = Namespace("urn:kgpop:shape:")
 
 PREFIXES = {
     "dbo": "http://dbpedia.org/ontology/",

@@ -2,32 +2,45 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from threading import RLock
 
 import polars as pl
 import pyoxigraph as ox
 
-from kgpop.errors import InputError, StoreError
+from kgpop.errors import StoreError
+from kgpop.shapes.columns import SHORT
 from kgpop.shapes.terms import TRIPLE, document, frame, nodes, spell
+from kgpop.shapes.vocabulary import OWN
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.templates import update
+from kgpop.sparql.templates import NAMED_GRAPHS
+
+# Threads may reach one store through different objects, so they share one lock.
+_WRITING = RLock()
 
 
 class EmbeddedGraph(Graph):
     values_batch = 10_000
     dialect = ("embedded",)
 
-    def __init__(self, store: ox.Store, name: str, source: str | None, target: str | None) -> None:
+    def __init__(self, store: ox.Store | None, name: str, source: str | None, target: str | None) -> None:
         super().__init__(name, source, target)
-        self.store = store
+        self._store = store
 
-    def close(self) -> None:
-        del self.store
+    @property
+    def store(self) -> ox.Store:
+        assert self._store is not None
+        return self._store
 
-    def _rows(self, query: str) -> pl.DataFrame:
+    def rows(self, query: str) -> pl.DataFrame:
         with reporting(self.name):
-            table = self._table(query)
-        return pl.read_csv(table, separator="\t", quote_char=None, infer_schema=False).rename(lambda v: v[1:])
+            header, _, table = self._table(query).partition(b"\n")
+        names = tuple(header.decode().replace("?", "").split("\t"))
+        if len(table) < 100 * SHORT:
+            lines = table.decode().split("\n")[:-1]
+            return frame((tuple(cell or None for cell in line.split("\t")) for line in lines), names)
+        return pl.read_csv(
+            table, has_header=False, separator="\t", quote_char=None, schema=dict.fromkeys(names, pl.String)
+        )
 
     def _table(self, query: str) -> bytes:
         solutions = self.store.query(query)
@@ -37,23 +50,31 @@ class EmbeddedGraph(Graph):
     def match(self, given: dict[str, str]) -> pl.DataFrame:
         """Straight from the indexes, which also know blank nodes."""
         named = dict(zip(given, nodes(given.values()), strict=True))
-        graphs = [ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph() for name in self.scope]
         if isinstance(named.get("subject"), ox.Literal) or ("predicate" in given and given["predicate"][0] != "<"):
             return frame([])
-        found = (self.store.quads_for_pattern(*map(named.get, TRIPLE), graph) for graph in graphs)  # type: ignore[arg-type, call-arg]
-        return frame(dict.fromkeys(tuple(map(spell, quad.triple)) for quads in found for quad in quads))
+        graphs = [
+            ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph() for name in self.scope if name != NAMED_GRAPHS
+        ]
+        found = (
+            quad
+            for graph in ([None] if NAMED_GRAPHS in self.scope else graphs)
+            for quad in self.store.quads_for_pattern(*map(named.get, TRIPLE), graph)  # type: ignore[arg-type, call-arg]
+            if str(quad.graph_name) not in OWN
+        )
+        return frame(dict.fromkeys(tuple(map(spell, quad.triple)) for quad in found))
 
     def insert(self, quads: pl.DataFrame) -> None:
         with reporting(self.name):
             self.store.extend(ox.parse(document(quads), ox.RdfFormat.N_QUADS))
 
-    def delete(self, quads: pl.DataFrame) -> None:
+    def update(self, text: str) -> None:
         with reporting(self.name):
-            self.store.update(update("DELETE", quads))
+            self.store.update(text)
 
-    def drop(self, graph: str) -> None:
-        with reporting(self.name):
-            self.store.remove_graph(ox.NamedNode(graph[1:-1]))
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with _WRITING:
+            yield
 
 
 @contextmanager
@@ -64,13 +85,3 @@ def reporting(name: str) -> Iterator[None]:
         if "lock" in str(error).lower().replace("block", ""):
             raise StoreError(f"{name} is locked: another program has it open for writing") from None
         raise StoreError(f"{name}: the store failed: {error}") from None
-
-
-def open_store(path: Path, *, writable: bool) -> ox.Store:
-    """Open a store that exists."""
-    if not (path / "CURRENT").is_file():
-        raise InputError(f"{path} is not an Oxigraph store; `kgpop load` creates one in a new folder")
-    with reporting(str(path)):
-        # Opening an old store for writing would upgrade it for good; a read-only open refuses it.
-        store = ox.Store.read_only(str(path))
-        return ox.Store(path) if writable else store

@@ -2,35 +2,43 @@
 
 import json
 import re
+from contextlib import AbstractContextManager
 from email.message import Message
 from functools import cached_property
+from itertools import count
 from math import isqrt
 from typing import Any
 
 import polars as pl
-import pyoxigraph as ox
 
 from kgpop.errors import StoreError
-from kgpop.shapes.terms import escape_iri, literal
+from kgpop.shapes.terms import iri_as_spelled, literal
+from kgpop.shapes.vocabulary import XSD
+from kgpop.sparql.failures import Failed, Malformed, Refused, Unavailable
 from kgpop.sparql.graph import Capped, Graph, TooLarge
-from kgpop.sparql.templates import update
-from kgpop.sparql.transport import Refused, Transport
+from kgpop.sparql.lock import EndpointLock
+from kgpop.sparql.obstacles import find_obstacles
+from kgpop.sparql.transport import Transport
+
+_ANSWERS = count()
 
 
 class EndpointGraph(Graph):
     values_batch = 1_000
     write_batch = 1_000
+    keeps_blank_labels = False
 
     def __init__(
         self, url: str, update_url: str | None, timeout: float, source: str | None, target: str | None
     ) -> None:
         self._queries = Transport(url, timeout)
         # Oxigraph and Fuseki take updates next to their query address.
-        self._updates = Transport(update_url or re.sub(r"/query(?=$|\?)", "/update", url), timeout)
+        self._updates = Transport(update_url or re.sub(r"/query(?=$|[?#])", "/update", url), timeout)
         self._rows_allowed = 1
         super().__init__(self._queries.name, source, target)
+        self._lock = EndpointLock(self, self._update, timeout)
 
-    def _rows(self, query: str) -> pl.DataFrame:
+    def rows(self, query: str) -> pl.DataFrame:
         rows, headers = self._fetch(query)
         if len(rows) >= int(headers.get("X-SPARQL-MaxRows", len(rows) + 1)) or self._is_cap(len(rows)):
             raise Capped(f"{self.name} cuts its answers at {len(rows):,} rows", rows)
@@ -47,10 +55,10 @@ class EndpointGraph(Graph):
     def _fetch(self, query: str) -> tuple[pl.DataFrame, Message]:
         body, headers = self._send(self._queries, query)
         try:
-            answer = json.loads(body)
+            answer, number = json.loads(body), next(_ANSWERS)
             bindings = answer["results"]["bindings"]
             columns = {
-                name: [_spell(row[name]) if name in row else None for row in bindings]
+                name: [_spell(row[name], number) if name in row else None for row in bindings]
                 for name in answer["head"]["vars"]
             }
         except (ValueError, LookupError, TypeError):
@@ -64,49 +72,73 @@ class EndpointGraph(Graph):
     def _send(self, transport: Transport, text: str) -> tuple[bytes, Message]:
         try:
             return transport.send(text)
-        except TimeoutError as error:
+        except Failed:
+            raise
+        except (TimeoutError, Unavailable) as error:
             # Smaller requests help only if the server still answers at all.
             try:
                 self._queries.send("ASK {}")
-            except TimeoutError:
+            except (TimeoutError, StoreError):
                 raise StoreError(str(error)) from None
             raise TooLarge(str(error)) from None
 
-    @cached_property
-    def has_triple_terms(self) -> bool:
+    def _takes(self, pattern: str) -> bool:
+        """Whether the server knows a feature. One that fails on any query is an error, not a no."""
         try:
-            self._fetch("SELECT ?a WHERE { VALUES ?a { 1 } FILTER (isTRIPLE(<<( <a:a> <a:a> <a:a> )>>)) }")
-        except Refused:
+            self._fetch(f"SELECT ?a WHERE {{ {pattern} }} LIMIT 1")
+        except (Refused, Failed):
+            self._fetch("SELECT ?a WHERE { VALUES ?a { 1 } }")
             return False
         return True
 
-    def insert(self, quads: pl.DataFrame) -> None:
-        self._update(update("INSERT", quads))
+    @cached_property
+    def has_named_graphs(self) -> bool:
+        return self._takes("GRAPH ?a { <urn:kgpop:nothing> <urn:kgpop:nothing> ?b }")
 
-    def delete(self, quads: pl.DataFrame) -> None:
-        self._update(update("DELETE", quads))
+    @cached_property
+    def has_triple_terms(self) -> bool:
+        return self._takes("VALUES ?a { 1 } FILTER (isTRIPLE(<<( <a:a> <a:a> <a:a> )>>))")
 
-    def drop(self, graph: str) -> None:
-        self._update(f"DROP SILENT GRAPH {graph}")
+    @cached_property
+    def takes_illegal_iris(self) -> bool:
+        return self._takes("VALUES ?a { <http://a/[1]> }")
+
+    @cached_property
+    def rewrites_literals(self) -> bool:
+        echo = self._fetch(f'SELECT ?a WHERE {{ VALUES ?a {{ "1"^^{XSD.int} }} }}')[0]
+        return XSD.int not in echo.item()
+
+    def obstacles(self, terms: pl.Series) -> dict[str, str]:
+        return find_obstacles(self, terms)
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self._lock.held()
+
+    def update(self, text: str) -> None:
+        self._lock.confirm()
+        self._update(text)
 
     def _update(self, text: str) -> None:
         try:
             self._send(self._updates, text)
         except Refused as error:
-            raise StoreError(
+            raise (TooLarge if isinstance(error, Malformed) else StoreError)(
                 f"{error}. It refuses the update: check --update-url and --graph,"
                 " or hand over the file that `--dry-run -o FILE.ru` writes"
             ) from None
 
 
-def _spell(term: dict[str, Any]) -> str:
+def _spell(term: dict[str, Any], answer: int) -> str:
     kind, value = term["type"], term["value"]
     if kind == "uri":
-        return f"<{escape_iri(value)}>"
+        return iri_as_spelled(value)
     if kind == "bnode":
-        return f"_:b{value.encode().hex()}"  # Virtuoso's labels are not legal ones
+        # A label holds within one answer only. Virtuoso's are not legal ones.
+        return f"_:a{answer}x{value.encode().hex()}"
     if kind == "triple":
-        return f"<<( {' '.join(_spell(value[part]) for part in ('subject', 'predicate', 'object'))} )>>"
-    if "xml:lang" in term:
-        return str(ox.Literal(value, language=term["xml:lang"]))
-    return literal(value) + (f"^^<{escape_iri(term['datatype'])}>" if "datatype" in term else "")
+        return f"<<( {' '.join(_spell(value[part], answer) for part in ('subject', 'predicate', 'object'))} )>>"
+    if term.get("xml:lang"):
+        tag = "-".join(re.findall("[a-z0-9]+", term["xml:lang"].lower()))
+        direction = f"--{term['its:dir']}" if term.get("its:dir") in ("ltr", "rtl") else ""
+        return f"{literal(value)}@{tag if tag[:1].isalpha() else 'und'}{direction}"
+    return literal(value) + (f"^^{iri_as_spelled(term['datatype'])}" if "datatype" in term else "")

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property
 from typing import Self, TypeVar
@@ -10,12 +11,15 @@ from typing import Self, TypeVar
 import polars as pl
 
 from kgpop.errors import StoreError
-from kgpop.shapes.terms import respell
-from kgpop.sparql.templates import nested, render
+from kgpop.shapes.columns import replaced, those_matching, whole_numbers
+from kgpop.shapes.terms import ILLEGAL_IRI, legal_iri, respell
+from kgpop.sparql.templates import NAMED_GRAPHS, nested, projection, render, update
 
 # Result variables with these names are whole numbers. All others are terms, or for `roles` a list.
 NUMBERS = ("key", "n", "values", "version", "literal")
 THREADS = 2
+# Naming the graphs makes a scan twice as fast, but each look-up then asks every one of them.
+_FEW_GRAPHS = 4
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,7 +38,10 @@ class Capped(TooLarge):
 
 
 class Graph(ABC):
-    """Reads see `source` and `target` together. Either is a graph's IRI, or None for the default graph."""
+    """Reads see `source`, or without one all of the user's graphs, together with `target`.
+
+    A graph is named by its IRI, and None is the default graph.
+    """
 
     values_batch: int
     """Rows of VALUES in one query."""
@@ -42,50 +49,113 @@ class Graph(ABC):
     """Quads in one transaction, or None where any number fits."""
     dialect: tuple[str, ...] = ()
     """Options that every query gets."""
+    is_exclusive = False
+    """Whether nobody else can change the graph at present."""
+    keeps_blank_labels = True
+    """Whether a blank node has the same label in every answer."""
 
     def __init__(self, name: str, source: str | None, target: str | None) -> None:
-        self.name = name
+        self.name, self.source = name, source
         self.target = target or source
-        self.scope = list(dict.fromkeys((source, self.target)))
 
     @abstractmethod
-    def _rows(self, query: str) -> pl.DataFrame:
-        """The whole answer as Turtle terms, or TooLarge."""
+    def rows(self, query: str) -> pl.DataFrame:
+        """The whole answer to a query's text as Turtle terms, or TooLarge."""
 
     @abstractmethod
-    def insert(self, quads: pl.DataFrame) -> None: ...
+    def update(self, text: str) -> None: ...
+
+    def insert(self, quads: pl.DataFrame) -> None:
+        self.update(update("INSERT", quads))
+
+    def delete(self, quads: pl.DataFrame) -> None:
+        self.update(update("DELETE", quads))
+
+    def drop(self, graph: str) -> None:
+        self.update(f"DROP SILENT GRAPH {graph}")
 
     @abstractmethod
-    def delete(self, quads: pl.DataFrame) -> None: ...
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep kgpop's other runs out meanwhile. It may be entered again while it is held."""
 
-    @abstractmethod
-    def drop(self, graph: str) -> None: ...
+    def writable(self) -> AbstractContextManager[None]:
+        """Open the graph for writing meanwhile, where that takes a step of its own."""
+        return nullcontext()
+
+    def catch_up(self, *, thorough: bool = False) -> bool:
+        """See what others have changed since, and say whether they did, where there is a way to tell."""
+        if thorough:
+            vars(self).pop("scope", None)
+        return False
 
     def close(self) -> None:  # noqa: B027  (most graphs hold nothing)
-        """Let go of the store. A traceback that a notebook keeps would otherwise hold its lock."""
+        """Let go of the store. A traceback that a notebook keeps would otherwise hold it open."""
 
-    def on(self, graph: str | None) -> Self:
-        """A view of another graph in the same store."""
+    @cached_property
+    def scope(self) -> list[str | None]:
+        """The graphs that are read."""
+        if self.source or not self.has_named_graphs:
+            return list(dict.fromkeys((self.source, self.target)))
+        names = sorted(self.select("named_graphs")["graph"])
+        if len(names) <= _FEW_GRAPHS and all(name[0] == "<" and self.can_name(name) for name in names):
+            return list(dict.fromkeys((None, *names, self.target)))
+        return [None, NAMED_GRAPHS]
+
+    def on(self, *graphs: str | None) -> Self:
+        """A view of other graphs in the same store."""
         view = copy(self)
-        view.target, view.scope = graph, [graph]
+        view.scope = list(graphs)
         return view
+
+    @cached_property
+    def has_named_graphs(self) -> bool:
+        return True
 
     @cached_property
     def has_triple_terms(self) -> bool:
         return True
 
+    @cached_property
+    def rewrites_literals(self) -> bool:
+        """Whether the graph forgets how a value was written, as in `"01"^^xsd:int` or `9.90`."""
+        return True
+
+    @cached_property
+    def takes_illegal_iris(self) -> bool:
+        """Whether a query may name an IRI such as `<urn:a[1]>`."""
+        return False
+
+    def as_written(self, triples: pl.DataFrame) -> pl.DataFrame:
+        """Triples from an answer, with their literals as the user's graph spells them."""
+        return triples
+
+    def obstacles(self, terms: pl.Series) -> dict[str, str]:
+        """The terms that the graph cannot hold, or cannot give up again, each with the reason."""
+        return {}
+
+    def can_name(self, iri: str) -> bool:
+        return (self.takes_illegal_iris and "\\" not in iri) or legal_iri(iri) == iri
+
     def answer(
         self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = (), within: str | None = None
     ) -> pl.DataFrame:
-        """The answer to one named query, or to another `within` which it runs, in one request; or TooLarge."""
-        text = self._render(query, values, options)
-        return _typed(self._rows(nested(within, text) if within else text))
+        """The answer to one query, or to another `within` which it runs, in one request; or TooLarge."""
+        text = self.render(query, values, options)
+        return typed(self.rows(nested(within, text) if within else text))
 
-    def _render(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> str:
-        return render(query, values, self.scope, (*self.dialect, *options))
+    def render(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> str:
+        if values is not None:
+            values = pl.DataFrame([self._nameable(column) for column in values.get_columns()])
+        # Only a query about the user's facts needs the scope, which is itself found by a query.
+        graphs = [None] if query == "named_graphs" else self.scope
+        return render(query, values, graphs, (*self.dialect, *options, *["overlapping"] * (len(graphs) > 1)))
+
+    def _nameable(self, column: pl.Series) -> pl.Series:
+        odd = those_matching(column, ILLEGAL_IRI) if column.dtype == pl.String else ()
+        return replaced(column, {iri: legal_iri(iri) for iri in odd if not self.can_name(iri)})
 
     def select(self, query: str, values: pl.DataFrame | None = None, options: Collection[str] = ()) -> pl.DataFrame:
-        """The complete answer to a named query, in as many requests as that takes.
+        """The complete answer to a query, in as many requests as that takes.
 
         Each row of `values` must contribute its own rows to the answer. It gets its position as `?key`
         unless it has a key already.
@@ -93,19 +163,17 @@ class Graph(ABC):
         if values is None:
             return self._complete(query, None, options)
         if values.is_empty():
-            # Not every server takes an empty VALUES block, so ask for a node that no graph holds.
-            nothing = pl.DataFrame(dict.fromkeys(values.columns, "<urn:kgpop:nothing>") | {"key": 0})
-            return self.answer(query, nothing, options).clear()
+            names = projection(query, options)
+            return pl.DataFrame(schema={name: pl.Int64 if name in NUMBERS else pl.String for name in names})
         if "key" not in values.columns:
             values = values.with_row_index("key")
+        if len(values) <= self.values_batch:
+            return self._complete(query, values, options)
         batches = values.iter_slices(self.values_batch)
         return pl.concat(in_parallel(lambda batch: self._complete(query, batch, options), batches))
 
     def match(self, given: dict[str, str]) -> pl.DataFrame:
         """The triples that have the given `subject`, `predicate` or `object`."""
-        if any(term.startswith("_:") for term in given.values()):
-            # A query cannot name a blank node, so the answer is filtered here.
-            return self.match({part: term for part, term in given.items() if term[0] != "_"}).filter(**given)
         options = [f"given_{part}" for part in given] + ["any_subject"] * ("subject" not in given)
         return self.select("matching_triples", pl.DataFrame(given) if given else None, options)
 
@@ -117,36 +185,48 @@ class Graph(ABC):
                 halves = values.iter_slices((len(values) + 1) // 2)
                 return pl.concat([self._complete(query, half, options) for half in halves])
             if isinstance(error, Capped):
-                return _typed(self._pages(self._render(query, values, options), error.rows))
+                return typed(
+                    self.pages(self.render(query, values, options), error.rows.columns, max(len(error.rows) - 1, 1))
+                )
             raise StoreError(f"{error}; the query {query}.rq cannot be split any further") from None
 
-    def _pages(self, query: str, capped: pl.DataFrame) -> pl.DataFrame:
-        """Page through an answer. Virtuoso takes a large offset only outside the subquery that orders."""
-        prologue, _, body = query.partition("SELECT")
-        variables = " ".join(f"?{name}" for name in capped.columns)
-        ordered = f"SELECT {variables} WHERE {{ {{ SELECT{body} }} }} ORDER BY {variables}"
-        size, pages = max(len(capped) - 1, 1), list[pl.DataFrame]()
+    def pages(self, query: str, columns: list[str], size: int) -> pl.DataFrame:
+        pages = list[pl.DataFrame]()
         while not pages or len(pages[-1]) == size:
-            window = f"LIMIT {size} OFFSET {size * len(pages)}"
-            pages.append(self._rows(f"{prologue}SELECT {variables} WHERE {{ {{ {ordered} }} }} {window}"))
+            pages.append(self.page(query, columns, size * len(pages), size))
         rows = pl.concat(pages)
-        total = self._rows(f"{prologue}SELECT (COUNT(*) AS ?n) WHERE {{ {{ SELECT{body} }} }}")
-        if rows.n_unique() != _typed(total).item():
+        if rows.n_unique() != self.count(query):
             raise StoreError(f"{self.name} caps its answers, and its pages do not add up to the whole answer")
         return rows
 
+    def page(self, query: str, columns: list[str], start: int, size: int) -> pl.DataFrame:
+        """Some rows of an answer, in order. Virtuoso takes a large offset only outside the subquery that orders."""
+        prologue, _, body = query.partition("SELECT")
+        variables = " ".join(f"?{name}" for name in columns)
+        ordered = f"SELECT {variables} WHERE {{ {{ SELECT{body} }} }} ORDER BY {variables}"
+        return self.rows(f"{prologue}SELECT {variables} WHERE {{ {{ {ordered} }} }} LIMIT {size} OFFSET {start}")
 
-def _typed(rows: pl.DataFrame) -> pl.DataFrame:
-    def typed(column: pl.Series) -> pl.Series:
+    def count(self, query: str, what: str = "*") -> int:
+        prologue, _, body = query.partition("SELECT")
+        return int(typed(self.rows(f"{prologue}SELECT (COUNT({what}) AS ?n) WHERE {{ {{ SELECT{body} }} }}")).item())
+
+
+def typed(rows: pl.DataFrame) -> pl.DataFrame:
+    """An answer with its numbers as numbers, and its terms in N-Triples spelling."""
+
+    def converted(column: pl.Series) -> pl.Series:
         if column.name in NUMBERS:
-            return column.str.extract(r"\d+", 0).cast(pl.Int64)
+            return whole_numbers(column)
         return column if column.name == "roles" else respell(column)
 
-    return pl.DataFrame(map(typed, rows.cast(pl.String)))
+    return pl.DataFrame([converted(column) for column in rows.get_columns()])
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Queries release the GIL, so threads use both cores. A failure cancels what has not started."""
+    items = list(items)
+    if len(items) <= 1:
+        return list(map(function, items))
     pool = ThreadPoolExecutor(THREADS)
     try:
         return list(pool.map(function, items))

@@ -8,10 +8,11 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from kgpop.errors import StoreError
+from kgpop.shapes.columns import positions
 from kgpop.shapes.ontology import Ontology
 from kgpop.shapes.roles import Side
 from kgpop.shapes.statistics import MOST_VALUES, Statistics, tally
-from kgpop.shapes.terms import TRIPLE, positions
+from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.vocabulary import OWL, is_bookkeeping
 from kgpop.sparql.graph import Graph, TooLarge, in_parallel
 from kgpop.sparql.sets import co_occurrence, numbered_relations
@@ -94,5 +95,5 @@ def _sampled_pairs(graph: Graph, values: pl.DataFrame, roles: int) -> csr_array:
 
 
 def mine_ontology(graph: Graph) -> Ontology:
-    groups = graph.select("disjoint_groups").with_columns(predicate=pl.lit(OWL.members))
+    groups = graph.select("disjoint_members").with_columns(predicate=pl.lit(OWL.disjointWith))
     return Ontology.from_axioms(pl.concat([graph.select("axioms").select(TRIPLE), groups.select(TRIPLE)]).rows())

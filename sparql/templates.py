@@ -12,10 +12,15 @@ Each file is a query as it stands. Three conventions let kgpop adapt it:
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
+
+from kgpop.shapes.vocabulary import OWN
+
+NAMED_GRAPHS = "*"
+"""Among the graphs to read, this stands for all named ones but kgpop's own."""
 
 _VALUES = re.compile(r"VALUES \(([^)]*)\) \{[^}]*\}(?: # columns (.*))?")
 _FACT = re.compile(r"(\S+) (\S+) (\S+) \. # fact")
@@ -23,35 +28,62 @@ _OPTIONAL_LINE = re.compile(r"^( *)(?:# )?(.*) # (if|unless) (\w+)\n", re.MULTIL
 _COMMENT = re.compile(r"\A(?:#.*\n)+")
 
 
-@cache
-def _text(name: str) -> str:
-    return _COMMENT.sub("", (Path(__file__).parent / "queries" / f"{name}.rq").read_text("utf-8"))
+def _text(query: str) -> str:
+    """A query is the name of a file or, for other packages, its own text."""
+    if not query.isidentifier():
+        return query
+    return _COMMENT.sub("", (Path(__file__).parent / "queries" / f"{query}.rq").read_text("utf-8"))
 
 
-def render(name: str, values: pl.DataFrame | None, graphs: Sequence[str | None], options: Collection[str]) -> str:
+@lru_cache(1024)
+def _adapted(query: str, graphs: tuple[str | None, ...], options: tuple[str, ...]) -> str:
     def scoped(match: re.Match[str]) -> str:
         pattern = " ".join(match.groups()[:: -1 if "object" in options else 1])
-        if list(graphs) == [None]:
+        if graphs == (None,):
             return f"{pattern} ."
-        groups = [f"GRAPH {graph} {{ {pattern} }}" if graph else pattern for graph in graphs]
+        groups = [_in_graph(pattern, graph, f"?graph{match.start()}") for graph in graphs]
         return groups[0] if len(groups) == 1 else " UNION ".join(f"{{ {group} }}" for group in groups)
-
-    def filled(match: re.Match[str]) -> str:
-        assert values is not None
-        row = pl.concat_str((match[2] or match[1].replace("?", "")).split(), separator=" ")
-        rows = values.select(row.unique(maintain_order=True).str.join(") (")).item()
-        return f"VALUES ({match[1]}) {{ ({inert(rows)}) }}"
 
     def optional(match: re.Match[str]) -> str:
         indent, line, condition, option = match.groups()
         return f"{indent}{line}\n" if (option in options) == (condition == "if") else ""
 
-    return _VALUES.sub(filled, _FACT.sub(scoped, _OPTIONAL_LINE.sub(optional, _text(name))))
+    return _FACT.sub(scoped, _OPTIONAL_LINE.sub(optional, _text(query)))
 
 
-def nested(name: str, subquery: str) -> str:
-    """The named query, with another in place of its line marked `# subquery`."""
-    return re.sub(r".* # subquery", lambda _: f"{{ {subquery} }}", _text(name))
+def _in_graph(pattern: str, graph: str | None, variable: str) -> str:
+    if graph == NAMED_GRAPHS:
+        is_the_users = f'isBlank({variable}) || !STRSTARTS(STR({variable}), "{OWN.base}")'
+        return f"GRAPH {variable} {{ {pattern} }} FILTER ({is_the_users})"
+    return in_graph(pattern, graph)
+
+
+def in_graph(pattern: str, graph: str | None) -> str:
+    return f"GRAPH {graph} {{ {pattern} }}" if graph else pattern
+
+
+def render(query: str, values: pl.DataFrame | None, graphs: Sequence[str | None], options: Collection[str]) -> str:
+    def filled(match: re.Match[str]) -> str:
+        assert values is not None
+        return values_block(match[1], values, (match[2] or match[1].replace("?", "")).split())
+
+    return _VALUES.sub(filled, _adapted(query, tuple(graphs), tuple(options)))
+
+
+def values_block(variables: str, values: pl.DataFrame, columns: Sequence[str]) -> str:
+    rows = dict.fromkeys(zip(*(map(str, values[name].to_list()) for name in columns), strict=True))
+    return f"VALUES ({variables}) {{ ({inert(') ('.join(map(' '.join, rows)))}) }}"
+
+
+def projection(query: str, options: Collection[str]) -> list[str]:
+    """The names of the columns of a query's answer."""
+    clause = _adapted(query, (None,), tuple(options)).partition("SELECT")[2].partition("WHERE")[0]
+    return re.findall(r"\?(\w+)", re.sub(r"\([^()]*(\([^()]*\))?[^()]* AS ", "", clause))
+
+
+def nested(query: str, subquery: str) -> str:
+    """The query, with another in place of its line marked `# subquery`."""
+    return re.sub(r".* # subquery", lambda _: f"{{ {subquery} }}", _text(query))
 
 
 def update(verb: str, quads: pl.DataFrame) -> str:

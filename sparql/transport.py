@@ -1,40 +1,28 @@
 """HTTP requests to a SPARQL endpoint: authentication, retries, and errors that keep secrets out."""
 
+import base64
 import os
 import re
-import time
 from email.message import Message
-from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from http.client import HTTPException
+from importlib.metadata import version
 from typing import Any
 from urllib import request
 from urllib.error import HTTPError
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, unquote_plus, urlencode, urlsplit
 
 import tenacity
-from SPARQLWrapper import JSON, POST, SPARQLWrapper
+from SPARQLWrapper import SPARQLWrapper
 
 from kgpop.errors import InputError, StoreError
+from kgpop.secrets import shown
+from kgpop.sparql.failures import Failed, Unavailable, failure_of
 from kgpop.sparql.graph import TooLarge
 
 ATTEMPTS = 4
-LONGEST_PAUSE = 300
-
-
-class Unavailable(StoreError):
-    """A failure that may pass."""
-
-    def __init__(self, message: str, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-
-
-class Failed(Unavailable, TooLarge):
-    """An internal error or a broken answer: that is also how servers give up on a large query."""
-
-
-class Refused(StoreError):
-    """The server does not take the request as it is written."""
+# A shorter part of a query string is no secret, and hiding it would garble messages.
+_SHORTEST_SECRET = 4
 
 
 class _NoRedirects(request.HTTPRedirectHandler):
@@ -44,30 +32,55 @@ class _NoRedirects(request.HTTPRedirectHandler):
         return None
 
 
+class _DigestLogin(request.HTTPDigestAuthHandler):
+    was_asked_for = False
+
+    def http_error_401(self, req: Any, fp: Any, code: int, msg: str, headers: Any) -> Any:
+        if headers.get("WWW-Authenticate", "").lower().startswith("digest"):
+            self.was_asked_for = True
+            return super().http_error_401(req, fp, code, msg, headers)
+        if req.get_header("Authorization", "").startswith("Basic"):  # Virtuoso challenges only a request without it
+            req.remove_header("Authorization")
+            return self.parent.open(req, timeout=req.timeout)
+        return None
+
+
 def _pause(state: tenacity.RetryCallState) -> float:
     assert state.outcome is not None
     return float(max(getattr(state.outcome.exception(), "retry_after", 0), 0.1 * 3**state.attempt_number))
 
 
-def display(url: str) -> str:
-    """The URL without the parts that can hold a secret."""
-    return re.sub(r"(?<=//).*@", "", url).partition("?")[0]
+@cache
+def _product() -> str:
+    return f"kgpop/{version('kgpop')}"
 
 
 class Transport:
+    """SPARQLWrapper describes the endpoint and tells queries from updates.
+
+    It does not send them, since it would follow redirects and replace urllib's opener for the whole program.
+    """
+
     def __init__(self, url: str, timeout: float) -> None:
-        self.name, self.timeout = display(url), timeout
+        self.name, self.timeout = shown(url), timeout
         try:
-            parts = urlsplit(url)
+            parts = urlsplit(url.strip())
             _ = parts.port
         except ValueError:
-            raise InputError(f"{self.name} is not a valid URL") from None
+            raise InputError(f"{self.name} is not a valid URL; percent-encode any / ? or # in a password") from None
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError(f"{self.name} is not an http or https URL")
-        self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        self.user = unquote(parts.username or "") or os.environ.get("KGPOP_USER", "")
-        self.password = unquote(parts.password or "") or os.environ.get("KGPOP_PASSWORD", "")
-        self.token = os.environ.get("KGPOP_TOKEN", "").strip()
+        address = parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
+        self.url = quote(address, safe="%/:?&=@[]+,;$!*'()~")
+        self._user = unquote(parts.username or "") or os.environ.get("KGPOP_USER", "")
+        self._password = unquote(parts.password or "") or os.environ.get("KGPOP_PASSWORD", "")
+        self._token = os.environ.get("KGPOP_TOKEN", "").strip()
+        self._basic = base64.b64encode(f"{self._user}:{self._password}".encode(errors="surrogateescape")).decode()
+        self._wants_digest = False
+        contact = quote(os.environ.get("KGPOP_CONTACT", "").strip(), safe=" @:/;,+?=&#~")
+        self._agent = _product() + f" ({contact})" * bool(contact)
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise InputError("KGPOP_TOKEN holds a line break or another character that a header cannot")
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type(Unavailable),
@@ -77,73 +90,52 @@ class Transport:
     )
     def send(self, text: str) -> tuple[bytes, Message]:
         """Post a query or an update. Every update of kgpop's is idempotent, so a retry is safe."""
+        login = self._digest_login()
         try:
-            with self._opener().open(self._request(text), timeout=self.timeout) as response:
+            with request.build_opener(_NoRedirects, login).open(self._request(text), timeout=self.timeout) as response:
                 if response.status == 206 or response.headers.get("X-SQL-State") == "S1TAT":
                     raise TooLarge(f"{self.name} ran out of time and gave a partial answer")
                 return response.read(), response.headers
         except HTTPError as error:
             with error:
-                raise self._failure(error) from None
+                raise failure_of(error, self.name, self._redact) from None
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
             if isinstance(cause, TimeoutError):
                 raise TimeoutError(f"{self.name} gave no answer within {self.timeout:g} s") from None
             if isinstance(cause, HTTPException | ConnectionResetError | BrokenPipeError):
                 raise Failed(f"{self.name} broke off its answer") from None
-            raise StoreError(f"{self.name} cannot be reached: {self.redact(str(cause))}") from None
+            raise StoreError(f"{self.name} cannot be reached: {self._redact(str(cause))}") from None
+        finally:
+            self._wants_digest |= login.was_asked_for
 
     def _request(self, text: str) -> request.Request:
-        wrapper = SPARQLWrapper(self.url, returnFormat=JSON, agent="kgpop")
-        wrapper.setMethod(POST)
-        wrapper.setOnlyConneg(True)
-        wrapper.setQuery(text)
-        if self.token:
-            wrapper.addCustomHttpHeader("Authorization", f"Bearer {self.token}")
-        # SPARQLWrapper's own send follows redirects, and its digest login replaces urllib's global opener.
-        return wrapper._createRequest()
+        wrapper = SPARQLWrapper(self.url, agent=self._agent)
+        wrapper.setQuery(text[:1000])  # its form shows at the start, and finding it takes several passes
+        is_update = wrapper.isSparqlUpdateRequest()
+        headers = {"User-Agent": wrapper.agent, "Accept": "*/*" if is_update else "application/sparql-results+json"}
+        form = urlencode({"update" if is_update else "query": text}).encode()
+        post = request.Request(wrapper.endpoint, form, headers)
+        if self._token:
+            post.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        elif self._user and not self._wants_digest:
+            # Unasked, as some servers answer a stranger with 403, or with the public part of their data.
+            post.add_unredirected_header("Authorization", f"Basic {self._basic}")
+        return post
 
-    def _opener(self) -> request.OpenerDirector:
-        if not self.user:
-            return request.build_opener(_NoRedirects)
+    def _digest_login(self) -> _DigestLogin:
         passwords = request.HTTPPasswordMgrWithDefaultRealm()
-        passwords.add_password(None, self.url, self.user, self.password)
-        logins = request.HTTPDigestAuthHandler(passwords), request.HTTPBasicAuthHandler(passwords)
-        return request.build_opener(_NoRedirects, *logins)
+        if self._user:
+            passwords.add_password(None, self.url, self._user, self._password)
+        return _DigestLogin(passwords)
 
-    def _failure(self, error: HTTPError) -> StoreError:
-        message = f"{self.name} answered HTTP {error.code}"
-        if 300 <= error.code < 400:
-            address = self.redact(display(error.headers.get("Location", "another address")))
-            return StoreError(f"{message}, a redirect to {address}; give the endpoint's own URL")
-        if error.code == 401:
-            return StoreError(f"{message}: check KGPOP_USER and KGPOP_PASSWORD, or KGPOP_TOKEN")
-        message += f": {self.redact(_excerpt(error))[:300] or error.reason}"
-        if error.code in (429, 502, 503):
-            pause = _seconds(error.headers.get("Retry-After", "0"))
-            if pause > LONGEST_PAUSE:
-                return StoreError(f"{message}; it asks to wait {pause:.0f} s")
-            return Unavailable(message, pause)
-        if error.code in (408, 413, 414, 504):
-            return TooLarge(message)
-        return Failed(message) if error.code == 500 else Refused(message)
-
-    def redact(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         """Servers echo requests in their errors."""
+        _, *pairs = re.split("[?;&]", self.url)
+        parameters = [part for pair in pairs for part in (pair, pair.partition("=")[2])]
+        secrets = {form for part in parameters for form in (part, unquote_plus(part)) if len(form) >= _SHORTEST_SECRET}
+        secrets |= {self._password, quote(self._password, safe=""), self._token, self._basic * bool(self._user)}
         text = re.sub(r"\b(Basic|Bearer|Digest) \S{8,}", r"\1 ***", text)
-        for secret in filter(None, (self.password, self.token, urlsplit(self.url).query)):
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
             text = text.replace(secret, "***")
         return text
-
-
-def _excerpt(error: HTTPError) -> str:
-    try:
-        return error.read(4096).decode(errors="replace").strip().partition("\n")[0]
-    except (OSError, HTTPException):
-        return ""
-
-
-def _seconds(retry_after: str) -> float:
-    if date := parsedate_tz(retry_after):
-        return mktime_tz(date) - time.time()
-    return float(retry_after) if retry_after.isdecimal() else 0

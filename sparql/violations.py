@@ -1,4 +1,4 @@
-"""kgpop's own kinds of shape, evaluated in the store."""
+"""Exclusions and limits, evaluated in the store."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from kgpop.shapes.clues import Shape, describe
+from kgpop.shapes.kinds.role_shapes import RoleShape, describe
 from kgpop.shapes.report import RESULT
 from kgpop.shapes.roles import Role, role_numbers
 from kgpop.shapes.terms import frame
@@ -17,9 +17,9 @@ from kgpop.sparql.mining import MOST_RELATIONS
 from kgpop.sparql.sets import co_occurrence, numbered_relations
 
 
-def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
+def violations(graph: Graph, shapes: Sequence[RoleShape]) -> pl.DataFrame:
     """The results that SHACL defines for the shapes."""
-    jobs: dict[tuple[str, ...], list[tuple[Shape, Role]]] = defaultdict(list)
+    jobs: dict[tuple[str, ...], list[tuple[RoleShape, Role]]] = defaultdict(list)
     for shape, path in _possible_pairs(graph, [shape for shape in shapes if not shape.limit]):
         options = ["of_objects"] * shape.target.side + ["inverse"] * path.side
         jobs["excluded_values", *options].append((shape, path))
@@ -33,7 +33,7 @@ def violations(graph: Graph, shapes: Sequence[Shape]) -> pl.DataFrame:
     return found.sort("message").unique([name for name in RESULT if name != "message"], keep="first")
 
 
-def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, Role]]:
+def _possible_pairs(graph: Graph, shapes: Sequence[RoleShape]) -> list[tuple[RoleShape, Role]]:
     """The clues whose roles share a node at all. One scan tells, and few clues are left to query."""
     relations = sorted({role.relation for shape in shapes for role in (shape.target, *shape.paths)})
     if not 0 < len(relations) <= MOST_RELATIONS:
@@ -45,7 +45,7 @@ def _possible_pairs(graph: Graph, shapes: Sequence[Shape]) -> list[tuple[Shape, 
     return [(shape, path) for shape in shapes for path in shape.paths if number[path] in meets[number[shape.target]]]
 
 
-def _results(graph: Graph, query: str, options: Sequence[str], clues: list[tuple[Shape, Role]]) -> pl.DataFrame:
+def _results(graph: Graph, query: str, options: Sequence[str], clues: list[tuple[RoleShape, Role]]) -> pl.DataFrame:
     asked = [(shape.target.relation, path.relation, str(shape.limit)) for shape, path in clues]
     rows = graph.select(query, frame(asked, ("target", "relation", "limit")), options)
     prefixes, broken = Prefixes([]), rows["key"].unique().sort()

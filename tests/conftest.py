@@ -19,14 +19,18 @@ VIRTUOSO_ROW_CAP = 150
 
 
 def program(name):
-    """A program's path. Without it the test is skipped, but in CI it fails."""
-    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    """Without the program or file the test is skipped, but in CI it fails."""
+    return (
+        shutil.which(name)
+        or os.path.isfile(name)
+        or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    )
 
 
 @pytest.fixture(autouse=True)
 def _own_folder_and_no_secrets(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("KGPOP_USER", "KGPOP_PASSWORD", "KGPOP_TOKEN"):
+    for name in ("KGPOP_USER", "KGPOP_PASSWORD", "KGPOP_TOKEN", "KGPOP_CONTACT"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -71,6 +75,20 @@ def virtuoso_url(tmp_path_factory):
         yield url
 
 
+@pytest.fixture(scope="session")
+def jena_server(tmp_path_factory):
+    program("javac")
+    program(servers.JENA)
+    with servers.jena(tmp_path_factory.mktemp("jena")) as url:
+        yield url
+
+
+@pytest.fixture
+def jena_url(jena_server):
+    kgpop.Connection(jena_server).open().update("DROP ALL")
+    return jena_server
+
+
 @pytest.fixture
 def oxigraph_url():
     with servers.oxigraph() as url:
@@ -78,7 +96,7 @@ def oxigraph_url():
         yield url
 
 
-@pytest.fixture(params=["store", "oxigraph", "union", "union-named", "virtuoso"])
+@pytest.fixture(params=["store", "oxigraph", "union", "union-named", "virtuoso", "jena"])
 def backend(request, monkeypatch):
     """Fill an empty graph of each kind with some Turtle, and connect to it."""
 
@@ -94,11 +112,16 @@ def backend(request, monkeypatch):
     named = f"urn:test:{uuid.uuid4().hex}"
     if request.param == "store":
         yield filler(store_of(""))
+    elif request.param == "jena":
+        yield filler(request.getfixturevalue("jena_url"))
     elif request.param == "virtuoso":
         monkeypatch.setenv("KGPOP_USER", "dba")
         monkeypatch.setenv("KGPOP_PASSWORD", "dba")
         url = request.getfixturevalue("virtuoso_url")
         yield filler(url, named, f"{url}-auth")
+        server = kgpop.Connection(url, update_url=f"{url}-auth")
+        for name in (f"<{named}>", *(run.iri for run in kgpop.runs(server))):
+            server.open().drop(name)
     else:
         with servers.oxigraph(*["--union-default-graph"] * request.param.startswith("union")) as url:
             if request.param == "union-named":  # a neighbour, which must neither be read nor touched

@@ -1,10 +1,12 @@
 """Real SPARQL servers on loopback, and a proxy that shows the faults which they cannot be made to."""
 
+import os
 import socket
 import subprocess
 import sys
 import threading
 import time
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +15,11 @@ from urllib.error import HTTPError
 from urllib.parse import parse_qs
 from urllib.request import Request, urlopen
 
+JENA = Path("/usr/share/java/jena-core.jar")
+JENA_NEEDS = (
+    *("jena-*", "commons-*", "dexx*", "gson", "guava", "http*", "jackson-*", "jakarta*json*", "jcl-over-slf4j"),
+    *("jsonld*", "*thrift*", "protobuf", "slf4j-api", "slf4j-nop", "titanium*"),
+)
 VIRTUOSO_INI = """\
 [Database]
 DatabaseFile = data.db
@@ -71,6 +78,24 @@ def virtuoso(folder, row_cap):
     (folder / "virtuoso.ini").write_text(VIRTUOSO_INI.format(port=port, sql_port=free_port(), row_cap=row_cap))
     with _serving(["virtuoso-t", "+foreground", "+configfile", "virtuoso.ini"], port, folder) as url:
         yield f"{url}/sparql"
+
+
+@contextmanager
+def jena(folder, dataset="memory"):
+    """The query URL of a new Jena server, from Debian's libraries. A `union` dataset shows its named graphs as the default."""
+    with zipfile.ZipFile(JENA) as jar:  # this build seeks its parser's messages outside their package
+        for name in jar.namelist():
+            if name.endswith(".properties") and "/xerces/" in name:
+                copy = folder / name[name.index("xerces/") :]
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(jar.read(name))
+    jars = [jar for pattern in JENA_NEEDS for jar in sorted(JENA.parent.glob(f"{pattern}.jar"))]
+    path, port = os.pathsep.join(map(str, [folder, *jars])), free_port()
+    subprocess.run(
+        ["javac", "-proc:none", "-cp", path, "-d", folder, Path(__file__).with_name("JenaEndpoint.java")], check=True
+    )
+    with _serving(["java", "-cp", path, "JenaEndpoint", str(port), dataset], port) as url:
+        yield f"{url}/query"
 
 
 @dataclass

@@ -15,7 +15,7 @@ def everything(connection):
     graph = connection.open()
     named = "SELECT * WHERE { GRAPH ?g { ?s ?p ?o } FILTER (STRSTARTS(STR(?g), 'urn:kgpop:')) }"
     return set(relation_triples(graph, None).rows()), len(
-        graph._rows(f"SELECT (1 AS ?n) WHERE {{ {{ {named} }} }} LIMIT 1")
+        graph.rows(f"SELECT (1 AS ?n) WHERE {{ {{ {named} }} }} LIMIT 1")
     )
 
 
@@ -92,20 +92,23 @@ def test_the_update_file_does_what_a_run_does(backend):
     before, result = (everything(graph), kgpop.populate(graph, proposed("x birthPlace city1 0.9"), dry_run=True))
     result.save_accepted("update.ru")
     with open("update.ru") as update:
-        (graph.open()._update if graph.is_endpoint else graph.location.update)(update.read())
-    assert held(graph.open(), result.facts).all()
+        graph.open().update(update.read())
+    assert held(graph.open(), result.change.new).all()
     kgpop.undo(graph, kgpop.runs(graph)[0].id)
     assert everything(graph) == before
 
 
-def test_undo_leaves_what_was_there_and_what_a_later_run_wrote(world):
+def test_a_claim_lapses_when_its_triple_is_removed(world):
     rows = proposed("x birthPlace city1 0.9", "y birthPlace city1 0.9", "p1 birthPlace city1 0.9")
     before, first = facts(world), kgpop.populate(world, rows)
     world.update(f"DELETE DATA {{ {' '.join(triple('x birthPlace city1'))} }}")
     second = kgpop.populate(world, rows)
     assert second.run != first.run
+    assert (second.written, second.restated) == (1, 1)
+    assert kgpop.undo(world, second.run).removed == 1
+    assert facts(world) == before | {triple("y birthPlace city1")}
     assert kgpop.undo(world, first.run).removed == 1
-    assert facts(world) == before | {triple("x birthPlace city1")}
+    assert facts(world) == before
     with pytest.raises(kgpop.InputError, match="has no run"):
         kgpop.undo(world, first.run)
 

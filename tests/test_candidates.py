@@ -69,7 +69,7 @@ def test_python_iterables():
 
 
 def test_a_source_that_is_written_apart_is_kept(file):
-    assert run(file("split.ttl", FILES["split.ttl"])).facts["sources"].to_list() == [[term("doc")]]
+    assert run(file("split.ttl", FILES["split.ttl"])).change.new["sources"].to_list() == [[term("doc")]]
 
 
 @pytest.mark.parametrize(

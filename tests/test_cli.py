@@ -3,10 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pyoxigraph as ox
 import pytest
 
 import kgpop
+from kgpop.cli import main
 from tests.world import ROOT, WORLD, facts, triple
 
 EXAMPLES = ROOT / "examples"
@@ -137,3 +139,21 @@ def test_an_error_that_is_kept_does_not_keep_the_lock(on_disk, file):
             verb(on_disk, "missing")
         kept.append(error)
     assert kgpop.populate(on_disk, file("good.ttl", GOOD)).written == 1
+
+
+def test_labels_repeat_and_no_other_option_keeps_just_its_last_value(cli, on_disk, file):
+    candidates = file("c.ttl", GOOD + GOOD.replace(":x", ":y"))
+    monday, tuesday, dispute = (
+        file(f"{n}.csv", f"s,p,o,verdict\n{triple(name)[0]},birthPlace,city1,{verdict}\n")
+        for n, (name, verdict) in enumerate([("x", "wrong"), ("y", "wrong"), ("y", "right")])
+    )
+    assert "0 accepted" in cli("populate", on_disk, candidates, "--labels", monday, "--labels", tuesday).stdout
+    assert (
+        "1.csv, line 2 and 2.csv, line 2"
+        in cli("populate", on_disk, candidates, "--labels", tuesday, "--labels", dispute, status=2).stderr
+    )
+    for name, command in main.commands.items():
+        for option in command.params:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                twice = [option.opts[0], *["1"] * option.nargs, option.opts[-1], *["2"] * option.nargs]
+                assert "only once" in cli(name, "a", "b", *twice, status=2).stderr

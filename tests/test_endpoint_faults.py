@@ -2,20 +2,22 @@
 
 import base64
 import json
-import random
 import re
 import subprocess
 import sys
 import time
+import traceback
+from importlib.metadata import version
 
 import pytest
+from click.testing import CliRunner
 
 import kgpop
+from kgpop.cli import main
 from kgpop.sparql import transport
-from kgpop.sparql.lookups import relation_triples
 from tests import servers
 from tests.servers import Reply, proxy
-from tests.world import WORLD, noisy_task, proposed, quads_of, store_of
+from tests.world import WORLD, contents, noisy_task, proposed, quads_of, store_of
 
 ONE = proposed("x birthPlace city1 0.9")
 
@@ -25,10 +27,6 @@ def pauses(monkeypatch):
     waited = []
     monkeypatch.setattr(transport.Transport.send.retry, "sleep", waited.append)
     return waited
-
-
-def contents(url):
-    return set(relation_triples(kgpop.Connection(url).open(), None).rows())
 
 
 def cut_off(forward):
@@ -61,7 +59,7 @@ def test_a_passing_fault_is_retried(oxigraph_url, pauses, fault):
 
 
 @pytest.mark.parametrize("fault", [name for name in FAULTS if name != "cut off"])
-@pytest.mark.parametrize("affected", ["", "INSERT", "birthPlace> <http://example.org/city1> ."])
+@pytest.mark.parametrize("affected", ["", "INSERT", "FILTER NOT EXISTS"])
 def test_a_lasting_fault_is_an_error(oxigraph_url, fault, affected):
     before = contents(oxigraph_url)
     with (
@@ -97,9 +95,13 @@ def too_big(fault):
         ),
         too_big(lambda forward: Reply(206, forward().body)),
         too_big(lambda forward: Reply(504)),
+        too_big(lambda forward: Reply(503, b"Query timed out")),
+        too_big(lambda forward: Reply(503, b"<html><h1>503</h1><p>Query evaluation took too long</p></html>")),
+        too_big(lambda forward: Reply(503)),
+        too_big(lambda forward: Reply(429, b'{\n "exception": "Operation timed out. Last operation: Sort"}')),
         too_big(lambda forward: Reply(200, forward().body[:-2] + b"\nthe query timed out")),
     ],
-    ids=["silent cap", "cap", "anytime", "206", "gateway", "error in body"],
+    ids=["silent cap", "cap", "anytime", "206", "gateway", "fuseki", "rdf4j", "bare 503", "qlever", "error in body"],
 )
 def test_partial_answers_are_completed(oxigraph_url, answer):
     more = "".join(f":p{n} :r{n % 3} :land{n % 2} ." for n in range(9))
@@ -123,9 +125,10 @@ def test_an_answer_that_stays_partial_gives_no_clue(oxigraph_url):
         kgpop.mine(url)
 
 
-def test_updates_shrink_to_what_the_server_takes(oxigraph_url):
+@pytest.mark.parametrize("status", [400, 413])
+def test_updates_shrink_to_what_the_server_takes(oxigraph_url, status):
     with proxy(
-        oxigraph_url, lambda text, _, forward: Reply(413) if "INSERT" in text and len(text) > 3000 else forward()
+        oxigraph_url, lambda text, _, forward: Reply(status) if "INSERT" in text and len(text) > 3000 else forward()
     ) as url:
         assert kgpop.populate(url, proposed(*(f"n{n} birthPlace city1 0.9" for n in range(30)))).written == 30
 
@@ -170,6 +173,77 @@ def test_secrets_are_sent_and_never_shown(oxigraph_url, monkeypatch, cli, secret
     assert expected not in output
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("http://HOST/nope?user=me@example.org&key=s3cret", "me:s3cret@HOST/query", "HOST/query?key=s3cret"),
+        *("http://me:s3cret/x@HOST/query", "http://me:x?s3cret@HOST/query", "http://me:x#s3cret@HOST/query"),
+        *(
+            "http:/me:s3cret@HOST/query",
+            " http://me:s3cret@HOST/nope",
+            "ftp://me:s3cret@HOST/",
+            "http://HOST/nope#s3cret",
+        ),
+        *("http://me:s3cret@s3cret@HOST/nope", "http://HOST/nope;key=s3cret", "http://HOST/no pe?key=s3cret é"),
+    ],
+)
+def test_no_secret_shows_however_and_wherever_the_url_is_typed(oxigraph_url, on_disk, url, file):
+    url, good = url.replace("HOST", oxigraph_url.split("/")[2]), file("good.ttl", "<< :x :p :y >> kgp:confidence 0.9 .")
+    for arguments in (
+        *(["undo", url], ["load", url, good], ["mine", on_disk, url], ["populate", on_disk, url], [url]),
+        ["populate", oxigraph_url, good, f"--update-url={url}"],
+    ):
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code in (2, 3)
+        assert "s3cret" not in result.output
+    with pytest.raises(kgpop.KgpopError) as error:
+        kgpop.runs(url)
+    assert "s3cret" not in "".join(traceback.format_exception(error.value))
+
+
+def test_a_login_needs_no_challenge_and_the_agent_has_a_contact(oxigraph_url, monkeypatch):
+    for name, value in {"USER": "me", "PASSWORD": "s3cret", "CONTACT": "me@example.org"}.items():
+        monkeypatch.setenv(f"KGPOP_{name}", value)
+    agents = set()
+
+    def guarded(text, headers, forward):
+        agents.add(headers["User-Agent"])
+        return forward() if headers["Authorization"] else Reply(403)
+
+    with proxy(oxigraph_url, guarded) as url:
+        assert kgpop.populate(url, ONE).written == 1
+    assert agents == {f"kgpop/{version('kgpop')} (me@example.org)"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{\n  "query": "SELECT",\n  "exception": "the disk is gone"\n}',
+        b"<html><style>p {}</style><p>the disk is gone</p></html>",
+        b"SPARQL-QUERY: queryStr=SELECT\njava.util.concurrent.ExecutionException: java.io.IOException: the disk is gone\n\tat x",
+    ],
+)
+def test_an_error_shows_the_servers_cause(oxigraph_url, body):
+    with (
+        proxy(oxigraph_url, lambda *_: Reply(422, body)) as url,
+        pytest.raises(kgpop.StoreError, match=r"422: (\w+: )?the disk is gone$"),
+    ):
+        kgpop.mine(url)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_server_without_named_graphs_can_be_read(oxigraph_url, status):
+    def triples_only(text, _, forward):
+        return Reply(status, b"GRAPH is not supported in triples mode") if "GRAPH" in text else forward()
+
+    rows = [*ONE, *proposed("p1 birthPlace city1 0.9")]
+    with proxy(oxigraph_url, triples_only) as url:
+        assert kgpop.mine(url).turtle == kgpop.mine(oxigraph_url).turtle
+        assert kgpop.populate(url, rows, dry_run=True).accepted == [ONE[0][:3]]
+        with pytest.raises(kgpop.StoreError, match="cannot record a run"):
+            kgpop.populate(url, rows)
+
+
 def test_a_write_that_is_killed_can_be_finished_or_undone(file):
     turtle, rows, _ = noisy_task(people=1200)
     candidates = file(
@@ -181,12 +255,12 @@ def test_a_write_that_is_killed_can_be_finished_or_undone(file):
         before, whole = contents(real), kgpop.populate(real, candidates)
         after = contents(real)
         kgpop.undo(real, whole.run)
-        for fatal in random.Random(0).sample(range(2, 5), 3):
+        for fatal in (1, 2, 3):
             updates = []
 
             def killing(text, _, forward, fatal=fatal, updates=updates):
                 reply = forward()
-                updates += [text] * ("INSERT" in text)
+                updates += [text] * ("FILTER NOT EXISTS" in text)
                 if len(updates) == fatal:
                     process.kill()
                 return reply
@@ -198,7 +272,7 @@ def test_a_write_that_is_killed_can_be_finished_or_undone(file):
                 assert process.wait() < 0
             assert before < contents(real) <= after
             assert [run.complete for run in kgpop.runs(real)] == [False]
-            if fatal > 2:
+            if fatal > 1:
                 assert kgpop.populate(real, candidates).run == whole.run
                 assert (contents(real), [run.complete for run in kgpop.runs(real)]) == (after, [True])
             kgpop.undo(real, whole.run)

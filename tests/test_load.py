@@ -12,6 +12,7 @@ import pytest
 import kgpop
 from kgpop.loaders.hudong import PROPERTY, RESOURCE
 from kgpop.loaders.streams import LONGEST_LINE, zstd
+from kgpop.shapes.vocabulary import RDF
 from tests.world import EX, facts, store_of, triple
 
 GOOD = "".join(f"<{EX}s{n}> <{EX}p> <{EX}o> .\n" for n in range(5))
@@ -84,8 +85,9 @@ def test_standard_input_and_a_named_graph():
         input=gzip.compress(GOOD.encode()),
         check=True,
     )
-    with pytest.raises(kgpop.InputError, match="choose one of <urn:g> with --graph"):
-        kgpop.mine("store")
+    with pytest.raises(kgpop.InputError, match="choose one of <urn:g>"):
+        kgpop.mine(kgpop.Connection("store", graph="urn:typo"))
+    assert kgpop.mine("store").summary["triples"] == 5
     assert kgpop.mine(kgpop.Connection("store", graph="urn:g")).summary["triples"] == 5
 
 
@@ -137,3 +139,93 @@ def test_turtle_that_only_starts_like_lines_is_never_read_in_part(file):
     assert kgpop.load("store", file("short.ttl", (GOOD + more).encode())).loaded == 8
     with pytest.raises(kgpop.InputError, match="--format turtle"):
         kgpop.load("store", file("long.ttl", (GOOD * 2000 + more + "<bad").encode()))
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        f"@prefix : <{EX}> .\n" + GOOD * 2000 + ":a :p :b .\n",
+        f"<{EX}a> <{EX}p> '''\n" + GOOD.replace("/s", "/hidden") * 2000 + "''' .\n",
+        f"BASE <{EX}>\n_:b <p> <o> .\n" + "<a>\n<p>\n[ <q> _:b ] .\n" * 9000,
+    ],
+    ids=["late prefix", "long string", "statements over lines"],
+)
+def test_valid_turtle_loads_whole_however_it_starts(file, more):
+    text = (GOOD * 2000 + more).encode()
+    assert kgpop.load("store", file("dump.ttl", text)) == kgpop.Loaded(
+        len(list(ox.parse(text, ox.RdfFormat.TURTLE))), 0, 0
+    )
+    expected = ox.Store()
+    expected.load(text, ox.RdfFormat.TURTLE)
+    assert len(stored()) == len(expected)
+    assert len({term for row in stored() for term in row}) == len({term for row in facts(expected) for term in row})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("dump.ttl", f"<a> <{EX}p> <b> ."),
+        ("dump.jsonld", f'{{"@id": "a", "{EX}p": {{"@id": "b"}}, "undefined": 1}}'),
+        (
+            "dump.rdf",
+            f'<rdf:RDF xmlns:rdf="{RDF.base}" xmlns:e="{EX}"><rdf:Description rdf:about="a"><e:p rdf:resource="b"/></rdf:Description></rdf:RDF>',
+        ),
+    ],
+)
+def test_relative_iris_resolve_against_the_base_or_the_file(file, name, content, tmp_path):
+    kgpop.load("store", file(name, content.encode()), base=EX)
+    kgpop.load("store", name)
+    assert stored() == {triple("a p b"), (f"<{tmp_path.as_uri()}/a>", f"<{EX}p>", f"<{tmp_path.as_uri()}/b>")}
+
+
+def test_json_ld_drops_no_triple_for_an_odd_iri_or_language(file):
+    values = [{"@id": f"{EX}b c"}, {"@value": "x", "@language": "zh-classical"}]
+    assert kgpop.load("store", file("dump.jsonld", json.dumps({"@id": f"{EX}a", f"{EX}p": values}))) == kgpop.Loaded(
+        2, 1, 0
+    )
+    assert stored() == {triple("a p b%20c"), triple('a p "x"@zh-classical')}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<{EX}a> <{EX}p> <{EX}b> <{EX}g> .\n",
+        f"<{EX}g> {{\n<{EX}a> <{EX}p> <{EX}b> .\n}}\n",
+        f"GRAPH <{EX}g> {{ <{EX}a> <{EX}p> <{EX}b> }}\n",
+    ],
+)
+@pytest.mark.parametrize("start", ["", GOOD * 2000], ids=["early", "late"])
+def test_named_graphs_are_recognised_by_content(file, start, content):
+    assert kgpop.load("store", file("dump", start + content)).skipped == 0
+    assert [str(name) for name in ox.Store.read_only("store").named_graphs()] == [f"<{EX}g>"]
+
+
+XML = f'<rdf:RDF xmlns:rdf="{RDF.base}" xmlns:e="{EX}"><rdf:Description rdf:about="{EX}a">'
+ENTITIES = '<!ENTITY a0 "aaaaaaaaaa">' + "".join(f'<!ENTITY a{n} "{f"&a{n - 1};" * 10}">' for n in range(1, 10))
+BOMBS = {
+    "entities.rdf": (lambda: f"<!DOCTYPE rdf:RDF [{ENTITIES}]>{XML}".encode(), "the entity a3 is longer"),
+    "repeated.rdf": (
+        lambda: f'<!DOCTYPE rdf:RDF [<!ENTITY a "{"a" * 4000}">]>{XML}<e:p>{"&a;" * 500_000}'.encode(),
+        "expand|longer",
+    ),
+    "deep.rdf": (lambda: (XML + '<e:p rdf:parseType="Resource">' * 9000).encode(), "nested"),
+    "deep.jsonld": (lambda: f'{{"{EX}p":'.encode() * 20_000, "nested"),
+    "deep.nt": (lambda: b"<a:a> <a:a> " + b"<<( <a:a> <a:a> " * 50_000 + b"<a:a>" + b" )>>" * 50_000 + b" .", "nested"),
+    "blank.jsonld.zst": (lambda: zstd.compress(b"[" + b" \n" * 2**23), "white space"),
+    "long.jsonld.zst": (lambda: zstd.compress(b"[" + b"{} ,                    " * 2**21), "unpacks to over"),
+}
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_small_file_cannot_exhaust_the_machine(file, name):
+    content, cause = BOMBS[name]
+    file(name, content())
+    for read in (kgpop.load, lambda _, name: kgpop.populate(store_of(""), name), lambda _, name: kgpop.mine(name)):
+        with pytest.raises(kgpop.InputError, match=f"{name}.*({cause})"):
+            read("store", name)
+
+
+def test_brackets_in_text_and_entities_for_namespaces_are_no_bombs(file):
+    text = json.dumps({"@id": f"{EX}a", f"{EX}p": ['[{"\\' * 70_000] * 3})
+    xml = f'<!DOCTYPE rdf:RDF [<!ENTITY e "{EX}">]>{XML}<e:p rdf:resource="&e;b"/></rdf:Description></rdf:RDF>'
+    assert kgpop.load("store", [file("a.jsonld", text), file("a.rdf", xml)]).loaded == 4

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import kgpop
-from kgpop.extraction import extractor
-from kgpop.extraction.sentences import read_sentences
+from kgpop.extractor import model
+from kgpop.extractor.sentences import read_sentences
 from kgpop.shapes.vocabulary import ITSRDF
 from tests.world import ROOT, WORLD, accepted, decided, facts, proposed, store_of, term, triple
 
@@ -104,7 +104,7 @@ def test_no_pair_is_scored_by_a_model_that_trained_on_it():
     """With a feature of its own and a random label each, a pair could only be told by having been seen."""
     pairs = np.arange(90).repeat(5)
     label = np.random.default_rng(0).integers(2, size=90)[pairs]
-    _, _, score = extractor.cross_fitted_scores([[f"pair {n}"] for n in pairs], pairs % 3, np.arange(450), label)
+    _, _, score = model.cross_fitted_scores([[f"pair {n}"] for n in pairs], pairs % 3, np.arange(450), label)
     assert score.max() < 0.7
 
 

@@ -8,18 +8,21 @@ from hypothesis import given
 
 import kgpop
 from benchmarks.pairwise import role_sets
-from kgpop import mining
-from kgpop.shapes.clues import Clues, Grade
+from kgpop.loaders.shapes import read_shapes
+from kgpop.shapes.kinds import Grade
+from kgpop.shapes.kinds.exclusion import Exclusions
 from kgpop.shapes.roles import role_numbers
+from kgpop.shapes.turtle import Prefixes
 from kgpop.sparql import mining as queries
 from kgpop.sparql.embedded import EmbeddedGraph
+from kgpop.verbs import mine as mining
 from tests import strategies
 from tests.world import EX, PREFIXES, ROOT, WORLD, accepted, noisy_task, proposed, store_of, term
 
 
 def grade(mined, one, other):
-    number = {str(role): n for role, n in role_numbers(mined.clues.relations).items()}
-    return mined.clues.exclusions[number[one], number[other]]
+    number = {str(role): n for role, n in role_numbers(mined.clues[Exclusions].relations).items()}
+    return mined.clues[Exclusions].grades[number[one], number[other]]
 
 
 def limits(mined):
@@ -31,7 +34,7 @@ def limits(mined):
 
 @given(strategies.graphs)
 def test_counts_equal_those_of_plain_sets(graph):
-    counted, roles = kgpop.mine(store_of(strategies.turtle(graph))).evidence.statistics, role_sets(graph)
+    counted, roles = kgpop.mine(store_of(strategies.turtle(graph))).listing.statistics, role_sets(graph)
     number = role_numbers(counted.relations)
     pairs = {(r, side): {(s, o)[:: 1 - 2 * side] for s, p, o in graph if p == r} for r, side in number}
     for a, b in product(number, repeat=2):
@@ -46,18 +49,19 @@ def test_counts_equal_those_of_plain_sets(graph):
 @given(strategies.graphs)
 def test_shapes_read_back_as_the_same_clues_and_evidence(graph):
     mined = kgpop.mine(store_of(strategies.turtle(graph)), preset=kgpop.Paper(style="soft", conflict_threshold=-0.7))
-    read = mining.read_shapes(mined)
-    clues = Clues.from_shapes(read.own, mined.clues.relations)
-    assert (clues.exclusions == mined.clues.exclusions).all()
-    assert (clues.limits[Grade.HARD] == mined.clues.limits[Grade.HARD]).all()
+    mined.save("shapes.ttl")
+    read, prefixes = read_shapes("shapes.ttl"), Prefixes([])
+    assert {shape for kind in read.clues for shape in kind.shacl(prefixes)} == {
+        shape for kind in mined.clues.kinds for shape in kind.shacl(prefixes)
+    }
     assert read.other.is_empty()
     for name in ("overlap", "cardinality", "shared_pairs"):
-        assert (getattr(read.evidence[0].statistics, name) - getattr(mined.evidence.statistics, name)).nnz == 0
+        assert (getattr(read.listings[0].statistics, name) - getattr(mined.listing.statistics, name)).nnz == 0
 
 
 def test_the_number_of_queries_does_not_grow_with_the_relations(monkeypatch):
-    asked, ask = [], EmbeddedGraph._rows
-    monkeypatch.setattr(EmbeddedGraph, "_rows", lambda graph, query: asked.append(query) or ask(graph, query))
+    asked, ask = [], EmbeddedGraph.rows
+    monkeypatch.setattr(EmbeddedGraph, "rows", lambda graph, query: asked.append(query) or ask(graph, query))
     counts = []
     for relations in (3, 300):
         kgpop.mine(store_of("".join(f":s{n} :r{n} :o{n} ." for n in range(relations))))
@@ -130,7 +134,7 @@ def test_populate_completes_a_bounded_shapes_file(monkeypatch, limit):
     store, rows = store_of(graph), [*rows, *proposed("p1 country land1 0.99")]
     monkeypatch.setattr(mining, limit, 4)
     mined = kgpop.mine(store)
-    assert term("country") not in mined.evidence.covered
+    assert term("country") not in mined.listing.covered
     with_file, without = (kgpop.populate(store, rows, shapes=shapes, dry_run=True) for shapes in (mined, None))
     assert with_file.decisions.equals(without.decisions)
 
@@ -145,6 +149,6 @@ def test_a_large_graph_gives_the_same_clues_in_batches(world, monkeypatch):
 def test_the_papers_manual_clues_are_valid_shapes_of_our_own_kinds(name, unique):
     path = ROOT / "examples" / "manual-clues" / f"{name}.ttl"
     assert pyshacl.validate(rdflib.Graph(), shacl_graph=str(path), meta_shacl=True)[0]
-    shapes = mining.read_shapes(path)
+    shapes = read_shapes(path)
     assert shapes.other.is_empty()
-    assert sum(shape.limit for shape in shapes.own) == unique
+    assert sum(shape.limit for shape in shapes.role_shapes) == unique

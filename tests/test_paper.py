@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 import kgpop
 from benchmarks import pairwise
-from kgpop.scoring import published
+from kgpop.paper import formulas
 from kgpop.shapes.vocabulary import ITSRDF, KGP, RDF
 from tests import strategies
 from tests.world import accepted, decided, facts, proposed, store_of, term, triple
@@ -71,8 +71,8 @@ def test_the_joint_optimum_is_that_of_the_literal_model(graph, types, links, pai
 
 
 def test_implicit_preferences_are_what_als_wr_converges_to(monkeypatch):
-    monkeypatch.setattr(published, "ALS_RANK", 2)
-    monkeypatch.setattr(published, "ALS_LAMBDA", 0.05)
+    monkeypatch.setattr(formulas, "ALS_RANK", 2)
+    monkeypatch.setattr(formulas, "ALS_LAMBDA", 0.05)
     rng = np.random.default_rng(0)
     held = (rng.random((40, 6)) < np.repeat([[0.9] * 3 + [0.1] * 3, [0.1] * 3 + [0.9] * 3], 20, axis=0)).astype(float)
     relations = rng.random((6, 2))
@@ -80,7 +80,7 @@ def test_implicit_preferences_are_what_als_wr_converges_to(monkeypatch):
         entities = np.linalg.solve(relations.T @ relations + 0.05 * 6 * np.eye(2), relations.T @ held.T).T
         relations = np.linalg.solve(entities.T @ entities + 0.05 * 40 * np.eye(2), entities.T @ held).T
     fitted = entities @ relations.T
-    left, right = published.implicit_preferences(csr_array(held), csr_array(held.T @ held), 40)
+    left, right = formulas.implicit_preferences(csr_array(held), csr_array(held.T @ held), 40)
     assert left @ right.T == pytest.approx(
         (fitted - fitted.mean(1, keepdims=True)) / fitted.std(1, keepdims=True), abs=1e-6
     )

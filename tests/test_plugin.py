@@ -1,8 +1,11 @@
+import json
+
+import pyshacl
 import pytest
 import rdflib
 
 import kgpop
-from tests.world import EX, WORLD
+from tests.world import EX, PREFIXES, WORLD
 
 ex = rdflib.Namespace(EX)
 
@@ -40,3 +43,15 @@ def test_plain_adds_need_a_confidence_and_survive_an_error(on_disk):
         graph.remove((ex.p1, None, None))
     with pytest.raises(kgpop.InputError, match="no such store"):
         graph.open("typo")
+
+
+def test_json_ld_can_be_parsed_into_it_and_pyshacl_can_validate_it(world):
+    graph = rdflib.Graph(store="kgpop")
+    graph.open(world)
+    graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.5}
+    graph.parse(data=json.dumps({"@id": ex.x, ex.birthPlace: [{"@id": ex.city1}, {"@id": ex.land1}]}), format="json-ld")
+    graph.commit()
+    assert list(graph.objects(ex.x, ex.birthPlace)) == [ex.city1]
+    shapes = rdflib.Graph().parse(data=PREFIXES + ":S sh:targetSubjectsOf :birthPlace ; sh:class :Person .")
+    report = pyshacl.validate(graph, shacl_graph=shapes)[1]
+    assert list(report.objects(None, rdflib.SH.focusNode)) == [ex.x]

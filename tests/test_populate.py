@@ -207,3 +207,38 @@ def test_an_extractor_that_favours_known_facts_does_not_silence_the_new_ones(wor
 
 def test_relations_of_one_pair_without_sources_do_not_weaken_each_other(world):
     assert kgpop.populate(world, proposed("x a y 0.85", "x b y 0.85", "x c y 0.85")).written == 3
+
+
+def test_facts_in_named_graphs_count_once_each(world, oxigraph_url):
+    lines = WORLD.splitlines()
+    store = store_of(
+        f":g :title 'data' . :g {{ {' '.join(lines[:350])} }} :h {{ {' '.join(lines[200:])} }}"
+        + "".join(f":g{n} {{ {lines[n]} }}" for n in range(5))
+    )
+    served = kgpop.Connection(oxigraph_url).open()
+    served.update(
+        "MOVE DEFAULT TO <urn:g>; COPY <urn:g> TO <urn:h>; INSERT DATA { <http://example.org/g> <http://example.org/title> 'data' }"
+    )
+    world.update("INSERT DATA { <http://example.org/g> <http://example.org/title> 'data' }")
+    rows = proposed("p1 birthPlace city2 0.99", "p2 birthPlace city2 0.9", "x birthPlace city2 0.9")
+    for graph in (store, oxigraph_url):
+        assert kgpop.mine(graph).turtle == kgpop.mine(world).turtle
+        assert kgpop.populate(graph, rows).decisions.equals(kgpop.populate(world, rows, dry_run=True).decisions)
+        assert kgpop.populate(graph, rows).written == 0
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(0.95, False), (0.5, True)])
+def test_a_verdict_on_a_shared_name_is_about_the_candidate_that_has_it(score, verdict):
+    store, row = (
+        store_of(WORLD + ':city1 rdfs:label "Bryant" . :team1 rdfs:label "Bryant" .'),
+        (term("x"), "team", "Bryant"),
+    )
+    result = kgpop.populate(store, [(*row, score)], labels=[(*row, verdict)])
+    assert (accepted(result), result.unused_labels) == ({"x team team1"} if verdict else set(), [])
+
+
+def test_verdicts_that_were_not_used_are_listed_with_the_cause(world):
+    labels = [(*triple("x team team2"), True), ("Nobody", "team", "team1", False), (*triple("x team team1"), False)]
+    first, second = kgpop.populate(world, proposed("x team team1 0.9"), labels=labels).summary["unused_labels"]
+    assert first == f"label 1: {' '.join(triple('x team team2'))}: no candidate has this triple"
+    assert second == "label 2: Nobody team team1: its subject matches no entity of the graph"

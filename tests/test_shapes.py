@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgpop
+from kgpop.shapes.vocabulary import XSD
 from tests import strategies
-from tests.world import PREFIXES, accepted, decided, proposed, store_of
+from tests.world import PREFIXES, WORLD, accepted, decided, proposed, store_of
 
 RIVALS = proposed("x p a 0.95", "x p b 0.85")
 
@@ -165,3 +166,27 @@ def test_validate_finds_what_pyshacl_finds(file, graph, other, written):
         rdflib.Graph().parse(data=strategies.turtle(graph)), shacl_graph=rdflib.Graph().parse(data=text)
     )[1]
     assert results(rdflib.Graph().parse("report.ttl")) == results(expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "written"), [({}, 0), ({"only_shapes": True}, 2), ({"preset": "paper", "write": True}, 2)]
+)
+def test_shapes_by_hand_add_to_the_mined_clues_and_the_ontology(file, options, written):
+    store = store_of(WORLD + ":isbn a owl:FunctionalProperty . :book :isbn :one .")
+    shapes = file("own.ttl", ":S sh:targetSubjectsOf :age ; sh:path :age ; sh:minInclusive 0 .")
+    rows = proposed("p1 birthPlace city2 0.99", "book isbn two 0.99", f'p1 age "-1"^^{XSD.integer} 0.99')
+    assert kgpop.populate(store, rows, shapes=shapes, **options).written == written
+
+
+def test_a_mined_file_stands_in_for_mining_even_without_its_counts(world, file):
+    kept = [
+        block
+        for block in kgpop.mine(world).turtle.partition("# Evidence")[0].split("\n\n")
+        if "birthplace-subject-limit" not in block
+    ]
+    assert (
+        kgpop.populate(
+            world, proposed("p1 birthPlace city2 0.99"), shapes=file("edited.shacl", "\n\n".join(kept))
+        ).written
+        == 1
+    )

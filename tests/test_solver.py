@@ -10,13 +10,15 @@ import pytest
 from distributed import Client, LocalCluster
 
 import kgpop
-from kgpop.inference import crew, search, solver
-from kgpop.inference.conflicts import flag_model
-from kgpop.inference.greedy import greedy
-from kgpop.inference.problem import Solution
-from kgpop.inference.reductions import reduce
-from kgpop.inference.solver import Solver
-from kgpop.triples import Triples
+from kgpop.selection import processes, search, solver
+from kgpop.selection.conflicts import flag_model
+from kgpop.selection.greedy import greedy
+from kgpop.selection.problem import Solution
+from kgpop.selection.reductions import reduce
+from kgpop.selection.solver import Solver
+from kgpop.shapes.kinds import Grade, Rivalry
+from kgpop.shapes.kinds.exclusion import Exclusions
+from kgpop.shapes.triples import Triples
 from tests.world import facts, proposed
 
 
@@ -28,7 +30,9 @@ def random_problem(seed, size=300, islands=1):
     triples = Triples(subject, rng.integers(4, size=size), value, entities * islands).distinct()[0]
     excluded = np.triu(rng.random((8, 8)) < 0.5, 1)
     room = rng.choice([1, 2, 99], 8)[triples.holdings.role]
-    return flag_model(triples, rng.uniform(0.5, 1, len(triples)), excluded | excluded.T, room)
+    clues = Exclusions("pqrs", (excluded | excluded.T) * Grade.HARD)
+    rivalry = Rivalry.of_holdings(triples, room, clues.between(triples, Grade.HARD).rivals)
+    return flag_model(rivalry, rng.uniform(0.5, 1, len(triples)) * ~clues.loops(triples))
 
 
 def solved(problem, seconds=60, executor=None):
@@ -58,18 +62,32 @@ def test_splitting_at_hubs_brackets_the_optimum(seed, simplex_size, monkeypatch)
     assert split.objective - 1e-6 <= exact.objective <= split.bound + 1e-6 <= 1.03 * split.objective
 
 
-@pytest.mark.parametrize("child", ["import os; os.abort()", "import time; time.sleep(600)"])
+@pytest.mark.parametrize(
+    "child",
+    ["import os, pickle; os.write(1, pickle.dumps(True)); os.read(0, 1); os.abort()", "import time; time.sleep(600)"],
+)
 def test_a_crash_or_an_overrun_leaves_the_greedy_answer_and_a_true_bound(child, monkeypatch):
     problem = random_problem(0)
     optimum = solved(problem).objective
-    monkeypatch.setattr(crew, "COMMAND", [sys.executable, "-c", child])
+    monkeypatch.setattr(processes, "COMMAND", [sys.executable, "-c", child])
     solution = solved(problem, seconds=1)
     assert problem.allows(solution.chosen)
     assert 0.7 * optimum < solution.objective < optimum < solution.bound
 
 
+@pytest.mark.parametrize("command", [[sys.executable, "-c", "import no_such_solver"], ["no-such-program"]])
+@pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(1)], ids=["here", "executor"])
+def test_a_solver_that_cannot_start_is_an_error(command, executor, monkeypatch):
+    monkeypatch.setattr(processes, "COMMAND", command)
+    processes._resident_processes.cache_clear()
+    with pytest.raises(kgpop.SolverError, match=r"cannot start: .*no.such"):
+        solved(random_problem(0), executor=executor)
+
+
 def test_an_infeasible_answer_is_not_believed(monkeypatch):
-    monkeypatch.setattr(crew.Crew, "solve", lambda self, part, deadline: Solution.of(part, np.ones(len(part), bool), 0))
+    monkeypatch.setattr(
+        processes.SolverProcesses, "solve", lambda self, part, deadline: Solution.of(part, np.ones(len(part), bool), 0)
+    )
     problem = random_problem(0)
     assert problem.allows(solved(problem).chosen)
 
@@ -91,12 +109,13 @@ def test_no_time_gives_a_consistent_answer():
 
 
 def test_ctrl_c_ends_the_children(monkeypatch):
-    monkeypatch.setattr(crew, "COMMAND", [sys.executable, "-c", "import time; time.sleep(600)"])
+    monkeypatch.setattr(processes, "COMMAND", [sys.executable, "-c", "import time; time.sleep(600)"])
     threading.Timer(1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt), Solver(600) as one:
+        one.processes.warm(1)
+        (child,) = one.processes.children
         one.solve(random_problem(0))
-    assert one._crew._all
-    assert all(child.poll() is not None for child in one._crew._all)
+    assert child.process.poll() is not None
 
 
 def test_any_executor_takes_the_parts(monkeypatch):

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pyoxigraph as ox
 
+import kgpop
 from kgpop.shapes.terms import frame
+from kgpop.sparql.lookups import relation_triples
 
 ROOT = Path(__file__).parent.parent
 EX = "http://example.org/"
@@ -48,6 +50,11 @@ def quads_of(turtle, graph=None):
 
 def facts(store):
     return {tuple(map(str, quad.triple)) for quad in store.quads_for_pattern(None, None, None, ox.DefaultGraph())}
+
+
+def contents(graph):
+    """The triples that kgpop sees in any kind of graph."""
+    return set(relation_triples(kgpop.Connection.to(graph).open(), None).rows())
 
 
 def decided(result):

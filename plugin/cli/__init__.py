@@ -2,4 +2,6 @@
 
 from kgpop.cli.commands import main
 
-__all__ = ["main"]
+run = main.run
+
+__all__ = ["main", "run"]

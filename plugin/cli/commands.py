@@ -11,10 +11,12 @@ import click
 
 import kgpop
 from kgpop.cli.options import MINING_SETTINGS, graph_argument, json_option, preset_options
-from kgpop.cli.output import progress_bar, report, say, table
-from kgpop.errors import InputError, KgpopError, SolverError
+from kgpop.cli.output import progress_bar, report, say, table, write_out
+from kgpop.cli.program import Program
+from kgpop.errors import InputError, SolverError
 from kgpop.files import check_outputs
-from kgpop.presets import MIN_CONFIDENCE, TIME_LIMIT
+from kgpop.secrets import shown
+from kgpop.settings import MIN_CONFIDENCE, TIME_LIMIT
 
 if TYPE_CHECKING:
     from kgpop import Connection
@@ -23,22 +25,7 @@ _ROWS = 20
 _SHARE = click.FloatRange(0, 1)
 
 
-class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> None:
-        try:
-            super().invoke(ctx)
-        except KgpopError as error:
-            say(f"error: {error}")
-            sys.exit(error.exit_status)
-        except KeyboardInterrupt:
-            say("interrupted")
-            sys.exit(130)
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="kgpop")
 def main() -> None:
     """Grow a knowledge graph from noisy candidate triples, and keep it consistent.
@@ -51,7 +38,9 @@ def main() -> None:
 @graph_argument("graph")
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
 @click.option("--format", help="freebase, hudong, table or an RDF syntax, where the file does not show it.")
-@click.option("--base", metavar="IRI", help="The namespace for the names in a plain table.")
+@click.option(
+    "--base", metavar="IRI", help="What relative IRIs resolve against, and the namespace for names in a table."
+)
 @click.option("--strict", is_flag=True, help="Stop at the first bad line.")
 @json_option
 def load(graph: "Connection", dumps: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -84,7 +73,7 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
     if html:
         mined.save_html(html)
     if piped:
-        sys.stdout.buffer.write(mined.turtle.encode())
+        write_out(mined.turtle.encode())
     summary: dict[str, Any] = mined.summary
     kinds = table(["clue", "hard", "soft"], ([kind, n, summary["soft"][kind]] for kind, n in summary["hard"].items()))
     rows = ([local_name(name), *rest] for name, *rest in mined.relations.head(_ROWS).rows())
@@ -96,8 +85,9 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @main.command()
 @graph_argument("graph", "write_graph", "update_url", "timeout")
 @click.argument("candidates", nargs=-1, required=True)
-@click.option("--shapes", metavar="FILE", multiple=True, help="Use these shapes; repeatable.  [default: mine them]")
-@click.option("--labels", metavar="FILE", help="A curator's right and wrong verdicts.")
+@click.option("--shapes", metavar="FILE", multiple=True, help="More shapes, or mined ones; repeatable.")
+@click.option("--only-shapes", is_flag=True, help="Do not add mined clues to shapes written by hand.")
+@click.option("--labels", metavar="FILE", multiple=True, help="A curator's right and wrong verdicts; repeatable.")
 @click.option("--min-confidence", type=_SHARE, help=f"Accept nothing below this.  [default: {MIN_CONFIDENCE}]")
 @click.option("--dry-run", is_flag=True, help="Decide, but leave the graph as it is.")
 @click.option("--decisions", metavar="FILE", help="Write every decision, as .jsonl, .tsv or .csv.")
@@ -117,9 +107,9 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     files = decisions, output, _report_file, _html = [
         options.pop(name) for name in ("decisions", "output", "report_file", "html")
     ]
-    check_outputs(files, [graph.path, options["labels"], *candidates, *options["shapes"]])
+    check_outputs(files, [graph.path, *options["labels"], *candidates, *options["shapes"]])
     kgpop.Population.check_names(decisions=decisions, accepted=output)
-    options["shapes"] = options["shapes"] or None
+    options |= {name: options[name] or None for name in ("shapes", "labels")}
     options["dry_run"] |= bool(output) and graph.is_file
     with _cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
         result = kgpop.populate(graph, candidates, executor=executor, progress=progress, **options)
@@ -128,6 +118,9 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
         summary
     )
     text += f"\n{result.written:,} triples written in run {result.run}" if result.run else "\nthe graph is unchanged"
+    text += f", which also stands behind {result.restated:,} of earlier runs" * bool(result.restated)
+    for label in result.unused_labels:
+        say(f"unused label: {label}")
     try:
         savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html
         for path, save in zip(files, savers, strict=True):
@@ -149,7 +142,9 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         client = Client(address, timeout=10)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise SolverError(f"the Dask scheduler cannot be reached: {error}") from None
+        raise SolverError(
+            f"the Dask scheduler at {shown(address)} cannot be reached ({type(error).__name__})"
+        ) from None
     with client:
         yield client.get_executor(pure=False, retries=2)  # type: ignore[no-untyped-call]
 
@@ -202,7 +197,8 @@ def undo(graph: "Connection", run: str | None, as_json: bool) -> None:
     """Remove what a run added. Without RUN, list the runs."""
     if run:
         undone = kgpop.undo(graph, run)
-        report(asdict(undone), f"{undone.removed:,} triples of run {undone.run} removed", as_json=as_json)
+        kept = f"; {undone.kept:,} stay, as others state or use them" * bool(undone.kept)
+        report(asdict(undone), f"{undone.removed:,} triples of run {undone.run} removed{kept}", as_json=as_json)
         return
     runs = kgpop.runs(graph)
     rows = (

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import kgpop
-from kgpop.presets import BASELINES, CLUE_KINDS, STYLES, VARIANTS, Paper
+from kgpop.paper.settings import BASELINES, CLUE_KINDS, STYLES, VARIANTS, Paper
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

@@ -5,11 +5,12 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 import click
 
+from kgpop.errors import StoreError
 from kgpop.progress import Progress, silent
 
 
@@ -18,14 +19,33 @@ def _printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
+def _encoded(text: str, stream: TextIO) -> bytes:
+    return f"{text}\n".encode(stream.encoding or "utf-8", "backslashreplace")
+
+
 def say(message: str) -> None:
-    click.echo(_printable(message), err=True)
+    with suppress(OSError):  # there is nowhere left to say so
+        click.echo(_encoded(_printable(message), sys.stderr), err=True, nl=False)
+
+
+def write_out(data: bytes, outcome: str = "") -> None:
+    """`outcome` is what the user must learn even if this fails."""
+    try:
+        click.echo(data, nl=False)
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) and not outcome:
+            raise
+        raise StoreError(f"standard output: {error.strerror}" + f". {outcome}" * bool(outcome)) from None
 
 
 def report(summary: Mapping[str, Any], text: str, *, as_json: bool, to_stderr: bool = False) -> None:
     for note in summary.get("notes", ()):
         say(f"note: {note}")
-    click.echo(json.dumps(summary) if as_json else _printable(text), err=to_stderr)
+    if to_stderr:
+        say(text)
+    else:
+        outcome = f"This was done: {text.splitlines()[-1]}" if summary.get("run") or "loaded" in summary else ""
+        write_out(_encoded(json.dumps(summary) if as_json else _printable(text), sys.stdout), outcome)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 import polars as pl
 
 from kgpop.review.page import render
-from kgpop.shapes.terms import TRIPLE, local_name, positions, text_of
+from kgpop.shapes.columns import positions
+from kgpop.shapes.terms import TRIPLE, local_name, text_of
 
 MOST_ROWS = 200_000
 _SOURCES_SHOWN = 5
@@ -52,7 +53,7 @@ def decisions_page(
         "summary": summary,
         "threshold": min_confidence,
         "histogram": tally((pl.col("confidence") * 20 + 1e-9).floor().clip(0, 19)),
-        "relations": tally(pl.lit(positions(table["predicate"], terms))),
+        "relations": tally(pl.lit(pl.Series(positions(table["predicate"], terms)))),
         "clues": by_clue.head(50).rows(),
         "terms": terms.to_list(),
         "names": [labels.get(term, name) for term, name in zip(terms, plain, strict=True)],
@@ -60,7 +61,7 @@ def decisions_page(
         "confidence": rows["confidence"].round(3).to_list(),
         "sources": [[number[source] for source in shown or ()] for shown in rows["shown"].to_list()],
         "source_count": rows["sources"].list.len().fill_null(0).to_list(),
-        **{name: positions(rows[name], terms).to_list() for name in (*TRIPLE, *rival, "focus")},
-        **{name: positions(rows[name], texts).to_list() for name in ("decision", "reason", "clue", "links")},
+        **{name: positions(rows[name], terms).tolist() for name in (*TRIPLE, *rival, "focus")},
+        **{name: positions(rows[name], texts).tolist() for name in ("decision", "reason", "clue", "links")},
     }
     return render("decisions", data)

@@ -1,0 +1,129 @@
+"""The candidates of one call, numbered once, with their statements."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgpop.candidates.proposals import IS_USABLE, Proposals
+from kgpop.selection.joint import Links, Mentions
+from kgpop.shapes.arrays import Floats, Ints, Mask
+from kgpop.shapes.columns import with_columns
+from kgpop.shapes.numbering import Numbering
+from kgpop.shapes.triples import Triples
+
+
+@dataclass(frozen=True)
+class Linking:
+    links: Links
+    """The chosen ones."""
+    belief: Floats
+    """The probability of each."""
+
+    @classmethod
+    def fixed(cls, mentions: Mentions) -> "Linking":
+        """For statements that are all about entities."""
+        return cls(mentions.links, mentions.links.score)
+
+
+@dataclass(frozen=True)
+class Statements:
+    """One row for each time that a candidate was stated, in the order of the candidates."""
+
+    candidate: Ints
+    sentence: Ints
+    """A statement with no source is a sentence of its own, with a negative number."""
+    score: Floats
+    scored: Mask
+    """False where the score is only a default."""
+    link_score: Floats
+    """The product of the linker's scores for both ends; 1 for a statement about entities."""
+    link_belief: Floats
+    """The same for kgpop's own belief in the links."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    numbering: Numbering
+    triples: Triples
+    """The distinct candidates, in sorted order."""
+    statements: Statements
+    rows: pl.DataFrame
+    """The same statements as they were read, with their `source` and the `links` that were chosen."""
+    unusable: pl.DataFrame
+    """The statements that can never be written, with their `problem`."""
+    linking: Linking
+
+    @classmethod
+    def of(cls, proposals: Proposals, numbering: Numbering, mentions: Mentions, linking: Linking) -> "Batch":
+        link = np.full(len(numbering.nodes) + len(proposals.mentions), -1)
+        link[linking.links.mention] = np.arange(len(linking.belief))
+        is_linked = (link[mentions.subject] >= 0) & (link[mentions.object] >= 0)
+        subject, value = link[mentions.subject[is_linked]], link[mentions.object[is_linked]]
+        node, score = linking.links.node, mentions.score[is_linked]
+        triples, candidate = Triples(
+            node[subject], mentions.relation[is_linked], node[value], numbering.entities
+        ).distinct()
+
+        described = _with_entities(proposals, numbering, linking)
+        has_problems = described["problem"].count() > 0
+        rows, unusable = (
+            (described.filter(IS_USABLE), described.filter(~IS_USABLE))
+            if has_problems
+            else (described, described.clear())
+        )
+        order = np.lexsort((score, candidate))
+        columns = (
+            *(candidate, mentions.sentence[is_linked], score, rows["scored"].to_numpy()),
+            *(by_link[subject] * by_link[value] for by_link in (linking.links.score, linking.belief)),
+        )
+        statements = Statements(*(column[order] for column in columns))
+        return cls(numbering, triples, statements, rows[order], unusable, linking)
+
+    def __len__(self) -> int:
+        return len(self.triples)
+
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """The candidates as terms, with one spelling for each literal value."""
+        return self.numbering.decode(self.triples)
+
+    @cached_property
+    def terms(self) -> pl.DataFrame:
+        """The candidates as they would be written, with their `sources`, and the `links` of one statement."""
+        origins = with_columns(self.rows, candidate=pl.Series(self.statements.candidate))
+        if len(origins) == len(self):
+            origins = origins.select("links", "spelling", sources=pl.concat_list("source").list.drop_nulls())
+        else:
+            sources = pl.col("source").drop_nulls().unique(maintain_order=True)
+            by_candidate = origins.sort("candidate", "source").group_by("candidate", maintain_order=True)
+            origins = by_candidate.agg(pl.min("links", "spelling"), sources=sources)
+        spelled = (
+            origins["spelling"].fill_null(self.values["object"])
+            if origins["spelling"].count()
+            else self.values["object"]
+        )
+        return with_columns(self.values, object=spelled, sources=origins["sources"], links=origins["links"])
+
+
+def _with_entities(proposals: Proposals, numbering: Numbering, linking: Linking) -> pl.DataFrame:
+    """The statements with each mention replaced by its entity, or with a `problem` if it has none."""
+    rows = proposals.statements.with_columns(links=pl.lit(None, pl.String))
+    if proposals.mentions.is_empty():
+        return rows
+    made = linking.links[~linking.links.fixed]
+    mention, entity = proposals.mentions.gather(made.mention - len(numbering.nodes)), numbering.nodes.gather(made.node)
+    chosen = pl.DataFrame({"mention": mention, "entity": entity})
+    for end in ("subject", "object"):
+        unlinked = pl.col(end).is_in(proposals.mentions.implode()) & pl.col("entity").is_null()
+        has_links = pl.col(end).is_in(proposals.links["subject"].implode())
+        why = pl.when(has_links).then(pl.lit("could be any of several entities")).otherwise(pl.lit("has no entity"))
+        link = pl.format("{} = {}", end, "entity")
+        rows = rows.join(chosen, left_on=end, right_on="mention", how="left", maintain_order="left")
+        rows = rows.with_columns(
+            pl.coalesce("entity", end).alias(end),
+            links=pl.concat_str("links", link, separator="; ", ignore_nulls=True).replace("", None),
+            problem=pl.coalesce("problem", pl.when(unlinked).then(pl.format(f"unlinked: its {end} {{}}", why))),
+        ).drop("entity")
+    return rows

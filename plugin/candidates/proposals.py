@@ -1,0 +1,79 @@
+"""The statements of a batch once their names are resolved, and before their mentions are linked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgpop.errors import InputError
+from kgpop.loaders.statements import IS_MENTION_TYPE
+from kgpop.selection.joint import Links, Mentions
+from kgpop.shapes.arrays import Ints
+from kgpop.shapes.columns import distinct, positions
+from kgpop.shapes.numbering import Numbering
+from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.vocabulary import ITSRDF
+
+MOST_READINGS = 30_000_000
+IS_USABLE = pl.col("problem").is_null()
+_IS_LINK = pl.col("predicate") == ITSRDF.taIdentRef
+_IS_BLANK = pl.col("subject", "object").str.starts_with("_:")
+
+
+@dataclass(frozen=True)
+class Proposals:
+    statements: pl.DataFrame
+    """Relations. A statement that can never be written has its `problem`."""
+    links: pl.DataFrame
+    mentions: pl.Series
+
+    @classmethod
+    def split(cls, rows: pl.DataFrame) -> "Proposals":
+        """A node that has links or the type kgp:Mention is a mention, and so is a blank node."""
+        about_mentions = rows.filter(_IS_LINK | IS_MENTION_TYPE | pl.any_horizontal(_IS_BLANK))
+        if about_mentions.is_empty():
+            return cls(rows, about_mentions, about_mentions["subject"])
+        ends = pl.concat([about_mentions["subject"], about_mentions["object"]])
+        declared = about_mentions.filter(_IS_LINK | IS_MENTION_TYPE)["subject"]
+        mentions = pl.concat([declared, ends.filter(ends.str.starts_with("_:"))]).unique().sort()
+        to_entity = pl.col("object").str.starts_with("<") & ~pl.col("object").is_in(mentions.implode())
+        links = about_mentions.filter(_IS_LINK & to_entity & IS_USABLE)
+        links = links.group_by("subject", "object").agg(pl.max("confidence")).sort("subject", "object")
+        return cls(rows.filter(~_IS_LINK & ~IS_MENTION_TYPE).sort(*TRIPLE, "confidence", "source"), links, mentions)
+
+    @cached_property
+    def usable(self) -> pl.DataFrame:
+        return self.statements.filter(IS_USABLE) if self.statements["problem"].count() else self.statements
+
+    @cached_property
+    def relations(self) -> set[str]:
+        return set(distinct(self.usable["predicate"]).to_list())
+
+    def nodes(self) -> pl.Series:
+        ends = pl.concat([self.usable["subject"], self.usable["object"], self.links["object"]])
+        return ends.filter(~ends.is_in(self.mentions.implode())) if len(self.mentions) else ends
+
+    def numbered(self, numbering: Numbering) -> Mentions:
+        """The usable statements. The nodes are mentions of themselves, and the real ones come after them."""
+        rows, nodes = self.usable, np.arange(len(numbering.nodes))
+        ends = pl.concat([rows["subject"], rows["object"], self.links["subject"], self.links["object"]])
+        numbers = positions(ends, pl.concat([numbering.nodes, self.mentions]))
+        subject, value, mention, entity = np.split(numbers, np.cumsum([len(rows), len(rows), len(self.links)]))
+        links = Links(
+            np.append(nodes, mention),
+            np.append(nodes, entity),
+            np.append(np.ones(len(nodes)), self.links["confidence"].to_numpy()),
+            np.arange(len(nodes) + len(mention)) < len(nodes),
+        )
+        choices = np.bincount(links.mention, minlength=len(nodes) + len(self.mentions))
+        if len(mention) and max(choices[subject] @ choices[value], choices @ choices) > MOST_READINGS:
+            raise InputError(f"the links give over {MOST_READINGS:,} readings; keep fewer links for each mention")
+        relation, scores = numbering.relation_numbers(rows["predicate"]), rows["confidence"].to_numpy()
+        return Mentions(subject, relation, value, scores, _sentence_numbers(rows["source"]), links, numbering.entities)
+
+
+def _sentence_numbers(sources: pl.Series) -> Ints:
+    """The same number for the same source, and a negative one of its own for each row that has none."""
+    number = positions(sources, distinct(sources))
+    return np.where(number < 0, -1 - np.arange(len(number)), number)

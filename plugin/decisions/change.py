@@ -1,0 +1,56 @@
+"""What a judgement asks of the graph, and whether that is still right by the time it is written."""
+
+import polars as pl
+
+from kgpop.decisions.judgement import Judgement
+from kgpop.decisions.shacl_check import ShaclCheck
+from kgpop.knowledge.keeper import Knowledge
+from kgpop.knowledge.neighbours import with_links
+from kgpop.shapes.columns import strings, with_columns
+from kgpop.shapes.terms import TRIPLE, frame
+from kgpop.shapes.vocabulary import RDFS, SH
+from kgpop.sparql.runs.plan import Change
+
+
+def change_for(judgement: Judgement, new_labels: dict[str, str]) -> Change:
+    """The accepted triples come after the labels of the new entities in them."""
+    confidence = pl.Series(judgement.field.assessment.confidence)
+    facts = with_columns(judgement.batch.terms, confidence=confidence).drop("links")
+    new = facts.filter(judgement.accepted)
+    new = with_columns(new, introduces=strings([None] * len(new)))
+    if new_labels:
+        used = {*new["subject"], *new["object"]}
+        names = frame((entity, RDFS.label, label) for entity, label in sorted(new_labels.items()) if entity in used)
+        names = names.with_columns(confidence=1.0, introduces="subject")
+        new = pl.concat([names, new.join(names, on=TRIPLE, how="anti", maintain_order="left")], how="diagonal").select(
+            new.columns
+        )
+    return Change(judgement.fingerprint, new, facts.filter(judgement.restated), judgement.remainder(after_write=True))
+
+
+def still_agrees(judgement: Judgement, knowledge: Knowledge) -> bool:
+    """Whether the selected triples break no hard clue or shape with the graph as it is now, be they in it or not."""
+    return not judgement.selected.any() or (_keeps_clues(judgement, knowledge) and _keeps_other_shapes(judgement))
+
+
+def _keeps_clues(judgement: Judgement, knowledge: Knowledge) -> bool:
+    strategy, field, survey = judgement.strategy, judgement.field, judgement.context.scope.survey
+    if not field.clues.allow(field.batch.triples[judgement.selected], field.facts):
+        return True  # the strategy does not hold candidates to the clues
+    terms, is_vouched = judgement.batch.values.filter(judgement.accepted), judgement.vouched[judgement.accepted]
+    profiles = knowledge.profiles(survey, terms, pl.concat([terms["subject"], terms["object"]]), live=True)
+    triples = profiles.numbering.encode(terms)
+    facts = with_links(judgement.context.graph, profiles, triples)
+    others = strategy.binding(facts.minus(triples[facts.holds(triples)])).plus(triples[is_vouched])
+    clues = knowledge.clues(knowledge.scope(survey, facts, triples), strategy.mine)
+    return strategy.enforced(clues).allow(triples[~is_vouched], others)
+
+
+def _keeps_other_shapes(judgement: Judgement) -> bool:
+    if judgement.context.other_shapes.is_empty():
+        return True
+    check = ShaclCheck(judgement.context.graph, judgement.context.other_shapes)
+    while len(found := judgement.breaches_under(check)):
+        if len(found.filter(severity=SH.Violation)):
+            return False
+    return True

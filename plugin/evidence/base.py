@@ -1,0 +1,65 @@
+"""What a kind of evidence is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from kgpop.evidence.case import Case
+from kgpop.shapes.arrays import Floats, Ints, pick, strongest
+from kgpop.shapes.roles import Role
+from kgpop.shapes.terms import local_name
+
+
+@dataclass(frozen=True)
+class Witness:
+    """For each candidate, the end and the tag that did most for some evidence. The tag is -1 where none did."""
+
+    side: Ints
+    tag: Ints
+
+    @classmethod
+    def strongest_end(cls, case: Case, strength: Floats, tag: Ints) -> "Witness":
+        """From a strength and a tag for each end."""
+        _, end = strongest(case.ends.triple, strength, np.arange(len(tag)), len(case.triples))
+        return cls(case.ends.role[end] % 2, pick(tag, end))
+
+
+class Evidence(ABC):
+    """Something that speaks for or against candidates, measured for one batch."""
+
+    name: ClassVar[str]
+    prior: ClassVar[float]
+    """The log-odds that one unit of it adds, where learning starts. Its sign says which way it points."""
+    untrained: ClassVar[float] = 0
+    """The same for a batch that has nothing to learn from."""
+    is_clue: ClassVar[bool] = False
+    """Whether it counts against a candidate whatever the batch suggests, and is named even if that is accepted."""
+    against: ClassVar[str | None] = None
+    """What a reason says where it lowers a confidence. It may use {side}, {relation} and {tag}."""
+    in_favour: ClassVar[str | None] = None
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    @abstractmethod
+    def measure(self) -> Floats:
+        """A value for each candidate."""
+
+    def witness(self, sign: int) -> Witness | None:
+        """What raised, for the sign 1, or lowered each confidence, if the wording names that."""
+        return None
+
+    def phrase(self, sign: int, role: int, tag: int) -> str:
+        template, own = self.in_favour if sign > 0 else self.against, self.case.graph.numbering.role(role)
+        assert template is not None
+        return template.format(side=own.side.name.lower(), relation=local_name(own.relation), tag=self._tag(tag))
+
+    def _tag(self, tag: int) -> str:
+        """Tags number the roles, and then the classes."""
+        graph = self.case.graph
+        roles = 2 * len(graph.numbering.relations)
+        if tag < roles:
+            return Role.from_number(tag, graph.numbering.relations).with_article
+        return f"of type {local_name(graph.class_names[tag - roles])}"

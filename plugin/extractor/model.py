@@ -1,0 +1,75 @@
+"""A maximum-entropy relation extractor on word features, trained by distant supervision."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from kgpop.extractor.sentences import Span
+from kgpop.shapes.arrays import Floats, Ints
+
+NO_RELATION = -1
+FOLDS = 3
+_RELATIONS_KEPT = 5
+_LEAST_SCORE = 0.02
+_MOST_FEATURES = 20_000
+_MOST_EXAMPLES = 40_000
+_WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
+
+
+def pair_features(text: str, spans: Sequence[Span], subject: Span, value: Span) -> list[str]:
+    """The words around two mentions. Names are masked, so that the model learns the wording."""
+
+    def words(start: int, end: int) -> list[str]:
+        found = []
+        for inner in (span for span in spans if start <= span[0] and span[1] <= end):
+            found += [*_WORD.findall(text[start : inner[0]].lower()), "NAME"]
+            start = inner[1]
+        return found + _WORD.findall(text[start:end].lower())
+
+    first, second = sorted((subject, value))
+    before, between, after = words(0, first[0]), words(first[1], second[0]), words(second[1], len(text))
+    clause = between[len(between) - between[::-1].index("NAME") :] if "NAME" in between else between
+    features = [
+        f"names between {between.count('NAME')}",
+        f"names before {min(before.count('NAME'), 2)}",
+        f"distance {min(len(between) // 3, 6)}",
+        f"all {' '.join(between)}",
+        *(f"between {word}" for word in between),
+        *(f"clause {word}" for word in clause),
+        *(f"clause {a} {b}" for a, b in pairwise(clause)),
+        *(f"before {word}" for word in before[-4:] if word != "NAME"),
+        *(f"after {word}" for word in after[:3]),
+    ]
+    return [f"{subject < value} {feature}" for feature in features]
+
+
+def cross_fitted_scores(
+    features: Sequence[list[str]], fold: Ints, example: Ints, label: Ints
+) -> tuple[Ints, Ints, Floats]:
+    """(pair, relation, score). `example` and `label` list the training pairs and their relations.
+
+    A fold's pairs are scored by a model that trained on the other folds alone. Otherwise known facts
+    would look far surer than new ones, and mislead the confidence model.
+    """
+    vectorizer = CountVectorizer(analyzer=list, binary=True, max_features=_MOST_FEATURES, dtype=np.float32)
+    inputs, parts = (vectorizer.fit_transform(features), [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))])
+    for held_out in range(FOLDS):
+        training = np.flatnonzero(fold[example] != held_out)
+        training, scored = training[:: len(training) // _MOST_EXAMPLES + 1], np.flatnonzero(fold == held_out)
+        if len(set(label[training])) < 2 or not len(scored):
+            continue
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = LogisticRegression(C=3, max_iter=60).fit(inputs[example[training]], label[training])
+        for rows in np.array_split(scored, len(scored) // 10_000 + 1):
+            scores = model.predict_proba(inputs[rows]) * (model.classes_ != NO_RELATION)
+            best = np.argsort(-scores, axis=1)[:, :_RELATIONS_KEPT]
+            row, place = np.nonzero(np.take_along_axis(scores, best, axis=1) >= _LEAST_SCORE)
+            parts.append((rows[row], model.classes_[best[row, place]], scores[row, best[row, place]]))
+    pair, relation, score = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return pair, relation, score

@@ -1,0 +1,192 @@
+"""The gate between candidate triples and one graph."""
+
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from threading import RLock
+from typing import Self, Unpack
+
+from kgpop.candidates.batch import Batch
+from kgpop.candidates.names import Names
+from kgpop.candidates.proposals import Proposals
+from kgpop.candidates.resolver import Resolver
+from kgpop.candidates.verdicts import Verdicts
+from kgpop.connection import Connection, GraphInput, has_triples
+from kgpop.decisions.change import change_for, still_agrees
+from kgpop.decisions.judgement import Judgement
+from kgpop.decisions.population import Population
+from kgpop.decisions.table import decision_table
+from kgpop.errors import InputError, StoreError
+from kgpop.interrupts import finishing
+from kgpop.knowledge.context import Context
+from kgpop.knowledge.keeper import Knowledge
+from kgpop.loaders.candidates import CandidateInput
+from kgpop.loaders.shapes import ShapesInput, read_shapes
+from kgpop.presets import Preset, strategy_for
+from kgpop.request import Options, Request
+from kgpop.selection.joint import Mentions
+from kgpop.selection.problem import Problem, Solution
+from kgpop.selection.solver import Solver
+from kgpop.shapes.document import Shapes
+from kgpop.sparql.runs.records import list_runs
+from kgpop.sparql.runs.writing import Overtaken, write_run
+from kgpop.strategy import Strategy
+
+ATTEMPTS = 4
+_PROVEN_GAP = 1e-3
+
+
+class Gate:
+    """Opened once, it keeps the graph's statistics, clues and names for any number of batches.
+
+    `shapes` add to the mined clues, or with `only_shapes` replace them. The solver's independent parts go to
+    `executor`. Without `prepare`, the graph is studied only as far as each batch needs.
+    """
+
+    def __init__(
+        self,
+        graph: GraphInput,
+        shapes: ShapesInput | None = None,
+        *,
+        only_shapes: bool = False,
+        preset: Preset = "default",
+        executor: Executor | None = None,
+        prepare: bool = True,
+    ) -> None:
+        if only_shapes and shapes is None:
+            raise InputError("--only-shapes needs --shapes")
+        self.connection, self.strategy = Connection.to(graph), strategy_for(preset)
+        self.graph = self.connection.open()
+        self._shapes = Shapes() if shapes is None else read_shapes(shapes)
+        self._only_shapes = shapes is not None and (only_shapes or self.strategy.only_shapes)
+        self._solver, self._busy = Solver(0, executor), RLock()
+        self._forget()
+        if prepare:
+            self._knowledge.survey()
+            self._names.prepare()
+
+    def judge(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
+        """Decide on every candidate. Nothing is written."""
+        request = Request.read(candidates, **options)
+        with self._busy:
+            self.catch_up()
+            return self._judge(request)[0]
+
+    def populate(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
+        """Decide on every candidate, and write the accepted ones as one run."""
+        self.connection.require_writable()
+        request = Request.read(candidates, **options)
+        with self._busy, finishing(), ExitStack() as held:
+            self.catch_up()
+            held.enter_context(self.graph.writable())
+            if not self.graph.is_exclusive and self._runs != self._run_ids():
+                self.refresh()
+            cause = None
+            for _ in range(ATTEMPTS):
+                try:
+                    result, judgement = self._judge(request)
+                    return self._write(request, _as_retry(result, cause) if cause else result, judgement)
+                except Overtaken as error:
+                    # Other runs have to wait from here on, or a busy graph could starve this one.
+                    cause = str(error)
+                    held.enter_context(self.graph.locked())
+                    self.refresh()
+        raise StoreError(f"{cause}, in each of {ATTEMPTS} attempts, so nothing was written")
+
+    def refresh(self) -> None:
+        """Study the graph anew. Call this after others have changed an endpoint or a `pyoxigraph.Store`."""
+        with self._busy:
+            self.graph.catch_up(thorough=True)
+            self._forget()
+
+    def catch_up(self) -> None:
+        """Refresh if the graph shows at a glance that others have changed it. Each call does this first."""
+        with self._busy:
+            if self.graph.catch_up():
+                self._forget()
+
+    def close(self) -> None:
+        self._solver.close()
+        self.graph.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _forget(self) -> None:
+        self._is_empty, self._runs = not has_triples(self.graph), self._run_ids()
+        self._knowledge = Knowledge(self.graph, self._shapes, only_shapes=self._only_shapes)
+        self._names = Names(self.graph)
+
+    def _run_ids(self) -> set[str]:
+        return {run.id for run in list_runs(self.graph)}
+
+    def _judge(self, request: Request) -> tuple[Population, Judgement]:
+        timed, solve = request.timed, partial(self._solve, request)
+        self._solver.restart(request.time_limit)
+        self._solver.expect(len(request.statements))
+        with timed("read"):
+            resolver = Resolver(self.graph, self._names, request.new_entity_base)
+            proposals = Proposals.split(resolver.resolve(request.statements))
+            strategy = self.strategy.for_batch(proposals)
+        with timed("mine"):
+            mentions, context = self._look_up(proposals, strategy)
+        with timed("score"):
+            batch = Batch.of(proposals, context.facts.numbering, mentions, strategy.link(mentions, context, solve))
+            verdicts = Verdicts.match(request.labels, batch, resolver)
+            threshold = strategy.min_confidence if request.min_confidence is None else request.min_confidence
+            judgement = Judgement.of(strategy, context, batch, verdicts, threshold, solve)
+            table, change = decision_table(judgement), change_for(judgement, resolver.new_labels)
+        notes = self._notes(judgement) + ["there are no candidates, so there is nothing to do"] * table.is_empty()
+        objective, bound = judgement.selection.objective, judgement.selection.bound
+        result = Population(
+            objective, bound, threshold, dict(timed.seconds), notes, verdicts.unused, table, change, self.connection
+        )
+        return result, judgement
+
+    def _look_up(self, proposals: Proposals, strategy: Strategy) -> tuple[Mentions, Context]:
+        survey = self._knowledge.survey(proposals.relations, whole=strategy.surveys_whole_graph)
+        profiles = self._knowledge.profiles(
+            survey, proposals.usable, proposals.nodes(), all_relations=strategy.numbers_all_relations
+        )
+        mentions = proposals.numbered(profiles.numbering)
+        context = self._knowledge.context(survey, profiles, mentions.triples, strategy.mine)
+        return mentions, replace(context, clues=strategy.enforced(context.clues))
+
+    def _solve(self, request: Request, problem: Problem) -> Solution:
+        with request.timed("solve"):
+            return self._solver.solve(problem)
+
+    def _notes(self, judgement: Judgement) -> list[str]:
+        notes = ["the graph is empty, so it gives no clues"] * self._is_empty
+        notes += [*self._shapes.notes, *judgement.field.assessment.notes]
+        if unused := judgement.verdicts.unused:
+            notes.append(f"{len(unused):,} labels were not used, such as {unused[0]}")
+        selection = judgement.selection
+        if selection.bound - selection.objective > _PROVEN_GAP * selection.objective and judgement.strategy.optimises:
+            cause = "crashed on a part of the problem" if self._solver.crashes else "did not finish in --time-limit"
+            notes.append(f"the solver {cause}: the result is consistent, but a better one may exist")
+        return notes
+
+    def _write(self, request: Request, result: Population, judgement: Judgement) -> Population:
+        change, timed = result.change, request.timed
+        with timed("write"):
+            agrees = partial(still_agrees, judgement, self._knowledge)
+            plan = write_run(self.graph, change, agrees, lambda done: timed.progress("write", done, len(change.new)))
+            if plan is None:
+                return result
+            self._runs.add(plan.run.id)
+            self._is_empty &= plan.new.is_empty()
+            self._names.record(plan.new)
+            self._knowledge.record(judgement.context.facts, judgement.batch.triples[judgement.accepted])
+        return replace(
+            result, run=plan.run.id, written=len(plan.new), restated=len(plan.restated), seconds=dict(timed.seconds)
+        )
+
+
+def _as_retry(result: Population, cause: str) -> Population:
+    notes = [*result.notes, f"{cause}, so the candidates were judged again"]
+    return replace(result, change=replace(result.change, is_retry=True), notes=notes)

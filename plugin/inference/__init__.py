@@ -1,1 +1,0 @@
-"""The integer program. It works on integer arrays and knows nothing of RDF."""

@@ -1,0 +1,31 @@
+"""What the graph says of one batch, and what it requires of it."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgpop.shapes.arrays import Mask, marked
+from kgpop.shapes.clues import Clues
+from kgpop.shapes.neighbourhood import Neighbourhood
+from kgpop.shapes.survey import Scope
+from kgpop.shapes.triples import Triples
+from kgpop.sparql.graph import Graph
+
+
+@dataclass(frozen=True)
+class Context:
+    graph: Graph
+    facts: Neighbourhood
+    """The graph as it is: what a new triple must agree with."""
+    background: Neighbourhood
+    """The graph without the candidates that kgpop itself wrote, which must not vouch for themselves."""
+    scope: Scope
+    """With the statistics of that background."""
+    clues: Clues
+    other_shapes: pl.DataFrame
+    """The SHACL that is no clue."""
+
+    def contradicts_graph(self, triples: Triples) -> Mask:
+        """Which triples break a hard clue together with the background. One that it holds does not."""
+        clashes, _ = self.clues.clashes(triples, self.background)
+        return marked(clashes.triple, len(triples)) & ~self.background.holds(triples)

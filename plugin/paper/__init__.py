@@ -1,0 +1,1 @@
+"""The methods of the two papers, as strategies for `--preset paper`."""

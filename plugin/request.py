@@ -1,0 +1,58 @@
+"""One call of a gate: its options, checked, and its input, read."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+import polars as pl
+
+from kgpop.errors import InputError
+from kgpop.loaders.candidates import CandidateInput, read_candidates
+from kgpop.loaders.decisions import LabelInput, read_labels
+from kgpop.progress import Progress, Stopwatch, silent
+from kgpop.settings import TIME_LIMIT
+from kgpop.shapes.terms import iri
+
+
+class Options(TypedDict, total=False):
+    labels: LabelInput | None
+    """A curator's verdicts."""
+    min_confidence: float | None
+    format: str | None
+    default_confidence: float | None
+    new_entities: str | None
+    """A namespace for the names that match nothing."""
+    time_limit: float
+    """Seconds for the solver."""
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Request:
+    statements: pl.DataFrame
+    labels: pl.DataFrame | None
+    min_confidence: float | None
+    new_entity_base: str | None
+    time_limit: float
+    timed: Stopwatch
+
+    @classmethod
+    def read(
+        cls,
+        candidates: CandidateInput,
+        *,
+        labels: LabelInput | None = None,
+        min_confidence: float | None = None,
+        format: str | None = None,
+        default_confidence: float | None = None,
+        new_entities: str | None = None,
+        time_limit: float = TIME_LIMIT,
+        progress: Progress = silent,
+    ) -> "Request":
+        if not (0 <= (min_confidence or 0) <= 1 and 0 <= (default_confidence or 0) <= 1 and 0 <= time_limit < 1e9):
+            raise InputError("confidences must be from 0 to 1, and the time limit a number of seconds")
+        base, timed = new_entities and iri(new_entities, "--new-entities")[1:-1], Stopwatch(progress)
+        with timed("read"):
+            statements = read_candidates(candidates, format, default_confidence)
+            return cls(
+                statements, None if labels is None else read_labels(labels), min_confidence, base, time_limit, timed
+            )

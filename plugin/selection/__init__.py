@@ -1,0 +1,1 @@
+"""The integer program, and whom each triple loses to. It works on integer arrays and knows nothing of RDF."""

@@ -1,0 +1,4 @@
+"""Defaults that `kgpop --help` shows. This module imports nothing, so that it can do so at once."""
+
+MIN_CONFIDENCE = 0.8
+TIME_LIMIT = 120.0

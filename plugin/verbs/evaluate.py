@@ -1,0 +1,98 @@
+"""`evaluate`: decisions against gold facts."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kgpop.errors import InputError
+from kgpop.files import FilePath, write_file
+from kgpop.loaders.decisions import read_decisions
+from kgpop.loaders.rdf import read_triples
+from kgpop.loaders.streams import open_source
+from kgpop.notebook import table_html
+from kgpop.shapes.arrays import Floats
+from kgpop.shapes.literals import canonical
+from kgpop.shapes.terms import TRIPLE
+
+TOP = (10, 100, 1000)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of the accepted triples. Recall counts all gold facts that the graph did not hold already."""
+
+    name: str
+    accepted: int
+    right: int
+    precision: float
+    recall: float
+    f1: float
+    peak_f1: float
+    """The best F1 along the ranking by weight."""
+    top: dict[int, float]
+    """The precision of the first n, for each n that the ranking reaches."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: list[Scores]
+    curves: list[tuple[Floats, Floats]]
+    """Recall and precision along each ranking."""
+
+    @property
+    def table(self) -> pl.DataFrame:
+        rows = [{**vars(scores), **{f"top_{n}": scores.top.get(n) for n in TOP}} for scores in self.scores]
+        return pl.DataFrame([{name: value for name, value in row.items() if name != "top"} for row in rows])
+
+    def save_plot(self, path: FilePath) -> None:
+        """The precision-recall curves, in the image format of the file's suffix."""
+        try:
+            from matplotlib.figure import Figure
+        except ImportError:
+            raise InputError('a plot needs matplotlib: run `pip install ".[plot]"` in the clone') from None
+        figure, image = Figure(figsize=(6, 4.5), layout="constrained"), io.BytesIO()
+        axes = figure.subplots()
+        lines = [axes.plot(*curve)[0] for curve in self.curves]
+        axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
+        axes.legend(
+            lines, [f"{scores.name} (peak F1 {scores.peak_f1:.1%})".replace("$", r"\$") for scores in self.scores]
+        )
+        try:
+            figure.savefig(image, format=Path(path).suffix[1:] or "png", dpi=150)
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from None
+        write_file(path, image.getvalue())
+
+    def _repr_html_(self) -> str:
+        return table_html({}, self.table)
+
+
+Decisions = FilePath | pl.DataFrame
+
+
+def evaluate(decisions: Decisions | Iterable[Decisions], gold: FilePath) -> Evaluation:
+    """Score decisions files, or the `decisions` of results, against an RDF file of gold facts."""
+    with open_source(gold) as source:
+        facts = read_triples(source)
+    if facts.is_empty():
+        raise source.error("there are no gold facts in it")
+    facts = facts.with_columns(canonical(facts["object"])).unique()
+    scores, curves = [], []
+    for n, one in enumerate([decisions] if isinstance(decisions, str | PathLike | pl.DataFrame) else decisions, 1):
+        table, name = (one, f"decisions {n}") if isinstance(one, pl.DataFrame) else (read_decisions(one), str(one))
+        table = table.with_columns(canonical(table["object"]))
+        wanted = max(len(facts.join(table.filter(decision="known"), on=TRIPLE, how="anti")), 1)
+        ranked = table.filter(decision="accepted").sort("weight", "confidence", descending=True, maintain_order=True)
+        ranked = ranked.join(facts.with_columns(gold=True), on=TRIPLE, how="left", maintain_order="left")
+        right, count = np.append(0, ranked["gold"].is_not_null().cum_sum()), np.arange(len(ranked) + 1)
+        precision, recall, f1 = right / np.maximum(count, 1), right / wanted, 2 * right / (count + wanted)
+        top = {size: float(precision[size]) for size in TOP if size <= len(ranked)}
+        totals = map(float, (precision[-1], recall[-1], f1[-1], f1.max()))
+        scores.append(Scores(name, len(ranked), int(right[-1]), *totals, top))  # type: ignore[call-arg, arg-type]
+        curves.append((recall[1:], precision[1:]))
+    return Evaluation(scores, curves)

@@ -1,0 +1,123 @@
+"""Grouping and joining on integer arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+def numbered(*keys: Ints) -> tuple[Ints, Ints]:
+    """A number for each row's combination of keys, in their sorted order, and one row for each number."""
+    code = np.zeros(len(keys[0]), dtype=np.int64)
+    if len(code) <= 1:
+        return code, code
+    for key in keys:
+        low, span = key.min(initial=0), int(key.max(initial=0) - key.min(initial=0)) + 1
+        if int(code.max(initial=0)) * span >= 2**62:
+            code = np.unique(code, return_inverse=True)[1]
+        code = code * span + (key - low)
+    distinct, number = np.unique(code, return_inverse=True)
+    example = np.zeros(len(distinct), dtype=np.int64)
+    example[number[::-1]] = np.arange(len(number))[::-1]
+    return number, example
+
+
+def matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """All (i, j) with left[i] == right[j], in order of i. Keys are small and not negative."""
+    counts = np.bincount(right, minlength=left.max(initial=-1) + 1)
+    i, place = _runs((counts.cumsum() - counts)[left], counts[left])
+    return i, np.argsort(right, kind="stable")[place]
+
+
+def _runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of consecutive numbers laid end to end: the run of each number, and the number."""
+    run = np.repeat(np.arange(len(starts)), lengths)
+    return run, (starts - (lengths.cumsum() - lengths))[run] + np.arange(len(run))
+
+
+def find(codes: Ints, among: Ints) -> Ints:
+    """Where each code stands in a sorted array, or -1."""
+    position = np.searchsorted(among, codes)
+    return np.where(np.append(among, -1)[position] == codes, position, -1)
+
+
+def total(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
+    return np.bincount(group, values, size).astype(float)
+
+
+def greatest(group: Ints, values: Floats, size: int = 0) -> Floats:
+    """The largest value of each group, and at least 0."""
+    result = np.zeros(max(size, group.max(initial=-1) + 1))
+    np.maximum.at(result, group, values)
+    return result
+
+
+def ranks(group: Ints, values: Floats) -> Ints:
+    """Each row's place in its group, from 0 for the largest value. Earlier rows win ties."""
+    order = np.lexsort((-values, group))
+    counts = np.bincount(group)
+    result = np.empty(len(group), dtype=np.int64)
+    result[order] = np.arange(len(group)) - (counts.cumsum() - counts)[group[order]]
+    return result
+
+
+def greatest_other(group: Ints, values: Floats) -> Floats:
+    """For each row, the largest value among the other rows of its group, and at least 0."""
+    best = greatest(group, values)
+    on_top = values == best[group]
+    second = np.where(total(group, on_top) > 1, best, greatest(group, values * ~on_top))
+    return np.where(on_top, second[group], best[group])
+
+
+def best_rows(group: Ints, values: Floats, size: int) -> Ints:
+    """The first row with each group's largest value, or -1 for an empty group."""
+    top, rows = np.full(size, -np.inf), np.full(size, -1)
+    np.maximum.at(top, group, values)
+    on_top = np.flatnonzero(values == top[group])[::-1]
+    rows[group[on_top]] = on_top
+    return rows
+
+
+def marked(rows: Ints, size: int) -> Mask:
+    mask = np.zeros(size, dtype=bool)
+    mask[rows] = True
+    return mask
+
+
+def cells(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
+    return np.asarray(matrix[rows, columns], dtype=float) if len(rows) else np.zeros(0)
+
+
+def entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
+    """The non-zero cells of some rows: the position in `rows`, the column and the value."""
+    starts = matrix.indptr[rows]
+    row, place = _runs(starts, matrix.indptr[rows + 1] - starts)
+    return row, matrix.indices[place].astype(np.int64), matrix.data[place]
+
+
+def adjacency(pairs: Ints, size: int) -> list[tuple[int, ...]]:
+    """For each number below `size`, the second halves of the pairs that start with it."""
+    values = tuple(pairs[1][np.argsort(pairs[0], kind="stable")].tolist())
+    ends = np.bincount(pairs[0], minlength=size).cumsum().tolist()
+    return [values[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def pick(values: NDArray[Any], rows: Ints, otherwise: float = -1) -> NDArray[Any]:
+    """The values at some rows, and `otherwise` where the row is -1."""
+    return np.append(values, otherwise)[rows]
+
+
+def strongest(group: Ints, values: Floats, labels: Ints, size: int) -> tuple[Floats, Ints]:
+    """Each group's largest positive value and its label, or 0 and -1."""
+    positive = values > 0
+    row = best_rows(group[positive], values[positive], size)
+    return pick(values[positive], row, 0), pick(labels[positive], row)
+
+
+def nothing(*shape: int) -> Ints:
+    return np.zeros((*shape, 0), dtype=np.int64)

@@ -1,0 +1,80 @@
+"""Look-ups in columns of text, at any length.
+
+A call into Polars costs as much as a Python loop over a few hundred rows. One candidate takes some hundred such
+calls, so short columns stay in Python. Patterns must mean the same to both.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from kgpop.shapes.arrays import Ints, Mask
+
+SHORT = 150
+
+
+def strings(values: Sequence[str | None], name: str = "") -> pl.Series:
+    return pl.Series(name, values, pl.String)
+
+
+def matching(column: pl.Series, pattern: str) -> Mask:
+    """Where the pattern occurs. It does not in a null."""
+    if len(column) > SHORT:
+        return column.str.contains(pattern).fill_null(False).to_numpy()
+    search = re.compile(pattern).search
+    return np.array([text is not None and search(text) is not None for text in column.to_list()], dtype=bool)
+
+
+def those_matching(column: pl.Series, pattern: str) -> list[str]:
+    """The distinct values in which the pattern occurs, sorted."""
+    if len(column) > SHORT:
+        return column.filter(column.str.contains(pattern)).unique().sort().to_list()
+    search = re.compile(pattern).search
+    return sorted({text for text in column.to_list() if text is not None and search(text)})
+
+
+def distinct(column: pl.Series) -> pl.Series:
+    """Sorted, and without null."""
+    return (
+        column.drop_nulls().unique().sort() if len(column) > SHORT else strings(sorted(set(column.to_list()) - {None}))
+    )
+
+
+def take(column: pl.Series, rows: Ints | pl.Series) -> pl.Series:
+    if len(rows) > SHORT or column.dtype != pl.String:
+        return column.gather(rows)
+    return strings([column[row] for row in np.asarray(rows).tolist()], column.name)
+
+
+def positions(terms: pl.Series, among: pl.Series) -> Ints:
+    """Where each term stands in `among`, which has no repeats, or -1."""
+    if len(terms) + len(among) > 4 * SHORT:
+        found = terms.to_frame("term").join(
+            among.to_frame("term").with_row_index(), on="term", how="left", maintain_order="left"
+        )
+        return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()
+    number = {term: n for n, term in enumerate(among.to_list())}
+    return np.array([number.get(term, -1) for term in terms.to_list()], dtype=np.int64)
+
+
+def replaced(column: pl.Series, new: Mapping[str, str]) -> pl.Series:
+    if not new:
+        return column
+    if len(column) > SHORT:
+        return column.replace(new)
+    return strings([new.get(text, text) for text in column.to_list()], column.name)
+
+
+def whole_numbers(column: pl.Series) -> pl.Series:
+    """The first run of digits in each row."""
+    if len(column) > SHORT:
+        return column.str.extract(r"\d+", 0).cast(pl.Int64)
+    found = (text and re.search(r"\d+", text) for text in column.to_list())
+    return pl.Series(column.name, [int(digits[0]) if digits else None for digits in found], pl.Int64)
+
+
+def with_columns(rows: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
+    """With some columns added or replaced. Unlike the method of that name, it plans no query."""
+    return pl.DataFrame({column.name: column for column in rows.get_columns()} | columns)
