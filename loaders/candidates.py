@@ -1,44 +1,99 @@
 """Candidates from files and from Python objects, as one table of statements."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from kgpop.loaders.fields import STATEMENT_FIELDS, Fields
+from kgpop.loaders.nested import NestedReader
+from kgpop.loaders.records import Records
 from kgpop.loaders.registry import CANDIDATE_READERS, find_reader
-from kgpop.loaders.statements import checked, files_and_records, from_cells, from_records
+from kgpop.loaders.statements import NODE, checked, from_records
 from kgpop.loaders.streams import open_source
+from kgpop.shapes.columns import matching, with_columns
+from kgpop.shapes.terms import NAME
 from kgpop.shapes.vocabulary import ITSRDF
 
 _ENOUGH_TO_VARY = 50
-CandidateInput = str | PathLike[str] | Iterable[Any]
-"""A file, several files, or records: (subject, predicate, object, confidence, source) tuples or mappings."""
+CandidateInput = Any
+"""A file, a data frame, an extraction library's result, a tuple or a mapping, or any number of these."""
 
 
-def read_candidates(candidates: CandidateInput, format: str | None, default_confidence: float | None) -> pl.DataFrame:
-    paths, records = files_and_records(candidates)
+def read_candidates(
+    candidates: CandidateInput,
+    format: str | None = None,
+    default_confidence: float | None = None,
+    *,
+    strict: bool = False,
+) -> pl.DataFrame:
+    """The statements, each with the number of its `input`."""
+    paths, records = files_and_records(candidates, STATEMENT_FIELDS)
     parts = []
-    if records or not paths:
-        parts.append(
-            checked(from_cells(from_records(records, "candidate"), "candidate"), "candidate", default_confidence)
-        )
+    if records.rows or records.nodes or not paths:
+        parts.append(checked(from_records(records), "candidate", default_confidence, strict=strict))
     for n, path in enumerate(paths):
         with open_source(path) as source:
             rows = find_reader(CANDIDATE_READERS, source, format)(source, format)
-            rows = checked(rows, f"{source.name}, line", default_confidence)
-        if len(paths) + len(records) > 1:  # a blank node's label means something only in its own file
+            rows = checked(rows, f"{source.name}, line", default_confidence, strict=strict)
+        if len(paths) + len(records.rows) > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
-    return pl.concat(map(_without_empty_scores, parts))
+    numbered = (
+        with_columns(_without_empty_scores(rows), input=pl.Series(np.full(len(rows), n)))
+        for n, rows in enumerate(parts)
+    )
+    return _with_nodes(pl.concat(numbered))
+
+
+def files_and_records(given: Any, fields: Fields) -> tuple[list[str | PathLike[str]], Records]:
+    """The distinct paths among some inputs, and the records in the others."""
+    paths, reader = dict[str | PathLike[str], None](), NestedReader(fields)
+    for number, item in enumerate(_items(given), 1):
+        if isinstance(item, str | PathLike):
+            paths[item] = None
+        elif hasattr(item, "columns") and hasattr(item, "to_dict"):
+            _add_frame(reader, item)
+        else:
+            reader.add(number, item)
+    return list(paths), reader.records
+
+
+def _items(given: Any) -> Iterable[Any]:
+    """A data frame and a pydantic model can be iterated too, but each is one input."""
+    is_one = isinstance(given, str | PathLike | Mapping) or hasattr(given, "columns") or hasattr(given, "model_dump")
+    return [given] if is_one or not isinstance(given, Iterable) else given
+
+
+def _add_frame(reader: NestedReader, frame: Any) -> None:
+    rows: Iterator[Any] = frame.iter_rows() if isinstance(frame, pl.DataFrame) else frame.itertuples(index=False)
+    reader.add_rows([str(name) for name in frame.columns], rows)
+
+
+def _with_nodes(rows: pl.DataFrame) -> pl.DataFrame:
+    """A table of nodes among the inputs names and types the ends of the others' statements."""
+    if not (is_node := matching(rows["predicate"], f"^{NODE}$")).any():
+        return rows
+    nodes = (
+        rows.filter(is_node).select(key="subject", name="object", type="subject_type", id="subject_id").unique("key")
+    )
+    rows = rows.filter(~is_node)
+    for end in ("subject", "object"):
+        rows = rows.join(nodes, left_on=end, right_on="key", how="left", maintain_order="left")
+        details = {f"{end}_{part}": pl.coalesce(f"{end}_{part}", part) for part in ("type", "id")}
+        named = pl.when(pl.col(end).str.starts_with(NAME)).then("name")
+        rows = rows.with_columns(pl.coalesce(named, end).alias(end), **details).drop("name", "type", "id")
+    return rows
 
 
 def _without_empty_scores(rows: pl.DataFrame) -> pl.DataFrame:
     """An input whose relations all score 1, or nearly all the same, has not really scored them."""
-    is_relation = (pl.col("predicate") != ITSRDF.taIdentRef) & pl.col("scored")
-    scores = rows.filter(is_relation)["confidence"]
-    if scores.is_empty():
+    scored, confidence = rows["scored"].to_numpy(), rows["confidence"].to_numpy()
+    scores = confidence[scored & ~matching(rows["predicate"], f"^{ITSRDF.taIdentRef}$")]
+    if not len(scores):
         return rows
-    usual = scores.median()
+    usual = np.median(scores)
     alike = (scores == usual).sum() >= 0.95 * len(scores) and (usual == 1 or len(scores) >= _ENOUGH_TO_VARY)
-    return rows.with_columns(pl.col("scored") & (pl.col("confidence") != usual)) if alike else rows
+    return with_columns(rows, scored=pl.Series(scored & (confidence != usual))) if alike else rows

@@ -1,6 +1,5 @@
-"""Decisions files, and a curator's labels, which are the same files with a verdict column."""
+"""Decisions files, a curator's labels, which are the same files with a verdict column, and tables of gold facts."""
 
-from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,62 +7,83 @@ from typing import Any
 import polars as pl
 
 from kgpop.errors import InputError
-from kgpop.loaders.json_candidates import read_records
-from kgpop.loaders.statements import files_and_records, from_cells, from_records, refuse
-from kgpop.loaders.streams import open_source
-from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, read_table
+from kgpop.loaders.candidates import files_and_records
+from kgpop.loaders.fields import TRIPLE_FIELDS, Fields, words
+from kgpop.loaders.json_candidates import read_json
+from kgpop.loaders.records import Records, read_tables
+from kgpop.loaders.registry import sniff
+from kgpop.loaders.statements import flagged, from_cells, place, refuse_problems, with_triple_checked
+from kgpop.loaders.streams import Source, open_source
+from kgpop.shapes.columns import mapped, matching, with_columns
+from kgpop.shapes.names import unscrambled
 from kgpop.shapes.terms import TRIPLE, written
+
+LabelInput = Any
+"""A file, a data frame, or (subject, predicate, object, verdict) tuples or mappings; or several of these."""
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"[=+\-@\t\r]"
+_LABEL_FIELDS = Fields(TRIPLE_FIELDS, verdict=("verdict", "label", "correct"))
+_DECISION_FIELDS = Fields(TRIPLE_FIELDS, decision=("decision",), confidence=("confidence",), weight=("weight",))
+# A spreadsheet writes true and false in its user's language.
 _VERDICTS = {
-    **dict.fromkeys(("right", "correct", "true", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("wrong", "incorrect", "false", "no", "n", "0", "0.0"), False),
+    **dict.fromkeys(words("right correct true yes y 1 1.0 wahr vrai verdadero vero verdadeiro waar истина"), True),
+    **dict.fromkeys(words("wrong incorrect false no n 0 0.0 falsch faux falso onwaar ложь"), False),
 }
 
 
 def format_decisions(decisions: pl.DataFrame, path: Path) -> str:
-    if path.suffix.lower() == ".jsonl":
+    if (suffix := path.suffix.lower()) == ".jsonl":
         return decisions.write_ndjson()
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-    as_text = pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1")
-    return decisions.with_columns(as_text).write_csv(separator=_SEPARATORS[path.suffix.lower()])
+    as_text = pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1").str.replace_all(r"[\t\r\n]+", " ")
+    # Without a byte-order mark, Excel takes a CSV file for Windows-1252.
+    return "\ufeff" * (suffix == ".csv") + decisions.with_columns(as_text).write_csv(separator=_SEPARATORS[suffix])
 
 
-def _read(path: str | PathLike[str], fields: Columns) -> tuple[pl.DataFrame, str]:
-    with open_source(path) as source:
-        is_json = source.head.lstrip().startswith((b"{", b"["))
-        table = (read_records if is_json else read_table)(source, {**TRIPLE_COLUMNS, **fields})
-    for field in fields:
-        if field not in table.columns and len(table):
-            raise source.error(f"there is no {field} column")
-    table = table.with_columns(**{field: pl.lit(None, pl.String) for field in fields if field not in table.columns})
-    return table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1")), f"{source.name}, line"
+def read_triples_table(source: Source, fields: Fields) -> pl.DataFrame:
+    """The cells of a table or of JSON that has triples and every other one of the fields."""
+    records = read_json(source, fields) if sniff(source) == "json" else read_tables(source, fields)
+    if records is None and source.head.strip():
+        raise source.error("found no header row that names a subject, a predicate and an object column")
+    return _cells(records or Records(fields), source.name)
+
+
+def _cells(records: Records, name: str) -> pl.DataFrame:
+    table = records.frame()
+    for field in records.fields.keys() - set(table.columns):
+        if len(table) and "problem" not in table.columns:
+            raise InputError(f"{name}: there is no {field} column")
+        table = table.with_columns(pl.lit(None, pl.String).alias(field))
+    table = table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1"))
+    return with_columns(table, **{part: mapped(table[part], unscrambled) for part in TRIPLE})
 
 
 def read_decisions(path: str | PathLike[str]) -> pl.DataFrame:
-    table, where = _read(path, {name: (name,) for name in ("decision", "confidence", "weight")})
+    with open_source(path) as source:
+        table = read_triples_table(source, _DECISION_FIELDS)
     numbers = pl.col("confidence", "weight").str.replace(",", ".").cast(pl.Float64, strict=False)
     table = table.with_columns(numbers, pl.col("decision").str.to_lowercase())
-    known = pl.col("decision").is_in(["accepted", "rejected", "known"]).fill_null(False)
-    refuse(table, ~known, where, "the decision must be accepted, rejected or known")
-    missing = pl.col("confidence").is_null() | pl.col("weight").is_null()
-    refuse(table, missing, where, "the confidence and the weight must be numbers")
+    table = flagged(
+        table,
+        ~matching(table["decision"], "^(accepted|rejected|known)$"),
+        "the decision must be accepted, rejected or known",
+    )
+    missing = table["confidence"].is_null() | table["weight"].is_null()
+    refuse_problems(
+        flagged(table, missing.to_numpy(), "the confidence and the weight must be numbers"), f"{source.name}, line"
+    )
     return table
-
-
-LabelInput = str | PathLike[str] | Iterable[Any]
-"""A file, several files, or records: (subject, predicate, object, verdict) tuples or mappings."""
 
 
 def read_labels(labels: LabelInput) -> pl.DataFrame:
     """Triples with `right`, true or false, and their `place`. Rows with an empty verdict are not labels."""
-    fields = {"verdict": ("verdict", "label", "correct")}
-    paths, records = files_and_records(labels)
-    parts = [_read(path, fields) for path in paths] + [
-        (from_records(records, "label", {**TRIPLE_COLUMNS, **fields}), "label")
-    ]
-    table = pl.concat(_verdicts(table, where) for table, where in parts)
+    paths, records = files_and_records(labels, _LABEL_FIELDS)
+    parts = [_verdicts(_cells(records, "the labels"), "label")]
+    for path in paths:
+        with open_source(path) as source:
+            parts.append(_verdicts(read_triples_table(source, _LABEL_FIELDS), f"{source.name}, line"))
+    table = pl.concat(parts)
     disputed = table.filter(pl.col("right").n_unique().over(TRIPLE) > 1)
     for *triple, places in disputed.group_by(TRIPLE, maintain_order=True).agg("place").head(1).rows():
         raise InputError(f"{' and '.join(places)}: {written(triple)} is labelled both right and wrong")
@@ -71,7 +91,11 @@ def read_labels(labels: LabelInput) -> pl.DataFrame:
 
 
 def _verdicts(table: pl.DataFrame, where: str) -> pl.DataFrame:
-    table = from_cells(table.drop_nulls("verdict"), where)
-    right = pl.col("verdict").str.to_lowercase().replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean)
-    refuse(table, right.is_null(), where, "the verdict {verdict} is neither right nor wrong")
-    return table.select(*TRIPLE, right=right, place=f"{where} " + pl.col("line").cast(pl.String))
+    refuse_problems(table, where)
+    table = with_triple_checked(from_cells(table.drop_nulls("verdict")))
+    right = mapped(table["verdict"], lambda word: _VERDICTS.get(word.lower()), pl.Boolean)
+    cause = "the verdict {} is not right or wrong, yes or no, true or false, or 1 or 0"
+    refuse_problems(
+        flagged(table, right.is_null().to_numpy(), lambda row: cause.format(table["verdict"][row][:60])), where
+    )
+    return table.select(*TRIPLE, right=right, place=place(table, where))

@@ -13,15 +13,16 @@ import pyoxigraph as ox
 
 from kgpop.loaders import rdf_dump, table_dump
 from kgpop.loaders.dumps import DumpLog
+from kgpop.loaders.fields import Fields, match_fields
 from kgpop.loaders.rdf import looks_like_rdf
 from kgpop.loaders.streams import Source
-from kgpop.loaders.tables import find_header, match_columns, records
+from kgpop.loaders.tables import Table, tables
 from kgpop.shapes.terms import mint
 from kgpop.shapes.vocabulary import is_bookkeeping
 
 RESOURCE = "http://zhishi.me/hudongbaike/resource/"
 PROPERTY = "http://zhishi.me/hudongbaike/property/"
-_CRAWL = {"title": ("title", "name"), "keys": ("baseinfokeylist",), "values": ("baseinfovaluelist",)}
+_CRAWL = Fields(title=("title", "name"), keys=("baseinfokeylist",), values=("baseinfovaluelist",))
 
 
 def read(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
@@ -55,8 +56,8 @@ def _linked(quad: ox.Quad, articles: dict[str, ox.NamedNode]) -> ox.Quad:
 def _unlinked(source: Source, log: DumpLog) -> Iterator[list[ox.Quad]]:
     if looks_like_rdf(source.head):
         return rdf_dump.read(source, log)
-    if header := find_header(source, lambda cells: len(match_columns(cells, _CRAWL)) == len(_CRAWL)):
-        return _crawl(source, log, *header)
+    if found := tables(source, lambda cells: {"keys", "values"} <= match_fields(cells, _CRAWL).keys()):
+        return (batch for table in found for batch in _crawl(source, log, table))
     return table_dump.convert(source, log, lambda *row: [_attribute(*row)])
 
 
@@ -65,13 +66,13 @@ def _attribute(title: str, key: str, value: str) -> ox.Quad:
     return ox.Quad(subject, relation, ox.Literal(value, language="zh"))
 
 
-def _crawl(source: Source, log: DumpLog, separator: str, first: int, names: list[str]) -> Iterator[list[ox.Quad]]:
-    positions = match_columns(names, _CRAWL).values()
-    for number, row in records(source, islice(source.lines(), first, None), separator, first):
-        if not "".join(row).strip():
-            continue
+def _crawl(source: Source, log: DumpLog, table: Table) -> Iterator[list[ox.Quad]]:
+    positions = match_fields(table.names, _CRAWL).values()
+    if len(positions) < len(_CRAWL):
+        raise source.error("the crawl table has no title column")
+    for number, row in table.rows:
         title, keys, values = (row[n].strip() if n < len(row) else "" for n in positions)
-        if not title or len(row) != len(names) or keys.count("##") != values.count("##"):
+        if not title or len(row) != len(table.names) or keys.count("##") != values.count("##"):
             log.skip(number, "the row needs a title, and one infobox value for each key")
             continue
         cells = zip(keys.split("##"), values.split("##"), strict=True)

@@ -47,6 +47,8 @@ def looks_like_rdf(head: bytes) -> bool:
 
 def open_rdf(source: Source, format: str | None = None) -> ox.RdfFormat:
     """The syntax to parse the file in, with its limits set."""
+    if b"\0" in source.head[:8]:
+        raise source.error("this is not UTF-8 text, as RDF has to be")
     syntax = _syntax_of(source, format)
     limit_nesting(source, syntax)
     return syntax

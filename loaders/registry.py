@@ -1,13 +1,17 @@
 """Readers are plain functions, registered by format name in two entry-point groups."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from kgpop.errors import InputError
+from kgpop.loaders.fields import STATEMENT_FIELDS, match_fields, states_triples
+from kgpop.loaders.json_values import START
 from kgpop.loaders.rdf import FORMATS, looks_like_rdf
 from kgpop.loaders.streams import Source
+from kgpop.loaders.tables import find_header, is_binary_table
 
 CANDIDATE_READERS = "kgpop.candidate_readers"
 DUMP_READERS = "kgpop.dump_readers"
@@ -24,12 +28,22 @@ def find_reader(group: str, source: Source, format: str | None) -> Callable[...,
     readers = _readers(group)
     if format and format not in readers:
         raise InputError(f"there is no format {format!r}; choose from {', '.join(sorted(readers))}")
-    name = format or (source.suffix if source.suffix in readers else _sniff(source))
+    name = format or (source.suffix if source.suffix in readers else sniff(source))
     reader: Callable[..., Any] = readers.get(name, readers["rdf"]).load()
     return reader
 
 
-def _sniff(source: Source) -> str:
-    if looks_like_rdf(source.head):
+def sniff(source: Source) -> str:
+    """`rdf`, `json` or `csv`, which stands for any table."""
+    if is_binary_table(source):
+        return "csv"
+    text = source.head_text.lstrip()
+    is_answer = re.match(r"<(think|reasoning|s>|triplet>)|#+ .*\n\s*[|`\[{]", text)
+    if looks_like_rdf(source.head) and not is_answer:
         return "rdf"
-    return "json" if source.head.lstrip().startswith((b"{", b"[")) else "csv"
+    if text.startswith(("{", "[")) or (text.startswith("<think") and "|" not in text.rpartition("</think>")[2]):
+        return "json"
+    has_header = find_header(
+        source, lambda cells: not START.search("".join(cells)) and states_triples(match_fields(cells, STATEMENT_FIELDS))
+    )
+    return "json" if not has_header and re.search(r"""\{\s*"\w[^"]*"\s*:|\[\s*\[\s*"|```json""", text) else "csv"

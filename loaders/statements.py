@@ -1,92 +1,100 @@
-"""Candidate statements, one row for each piece of evidence, and the checks that every reader's rows get.
+"""Candidate statements, one row for each time that a triple is stated, and the checks that every reader's rows get.
 
-A candidate reader is `read(source, format) -> DataFrame`. Its columns are `subject`, `predicate` and
-`object`, and where it has them `confidence`, `source` and `line`. Terms are in N-Triples spelling, or
-are names, which start with NAME. The confidence is text or a number.
+A candidate reader is `read(source, format) -> DataFrame`. Its columns are `subject`, `predicate` and `object`, and
+where it has them `confidence`, `source`, `text`, `extractor` and `line`. Terms are in N-Triples spelling, or are
+names, which start with NAME. The confidence is text or a number. A bad record has its cause as `problem`.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
 from kgpop.errors import InputError
-from kgpop.loaders.tables import TRIPLE_COLUMNS, Columns, match_columns
+from kgpop.loaders.records import Records
+from kgpop.shapes.arrays import Mask
+from kgpop.shapes.columns import distinct, mapped, matching, nulls, positions, replaced, strings, with_columns
 from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, escape_iri, literal, nodes, respell, written
 from kgpop.shapes.vocabulary import KGP, RDF
 
-CONFIDENCE_NAMES = ("confidence", "score", "probability", "prob", "conf", "confidencescore", "certainty")
-COLUMNS: Columns = {
-    **TRIPLE_COLUMNS,
-    "confidence": CONFIDENCE_NAMES,
-    "source": ("source", "sourceid", "sentenceid", "sentid", "sentence", "provenance", "docid", "document"),
-}
+DETAILS = ("source", "text", "extractor", "subject_type", "object_type", "subject_id", "object_id")
+UNSCORED = 0.5
+"""What stands in for a missing confidence, unless the user gives a default."""
+IS_MENTION_TYPE = (pl.col("predicate") == RDF.type) & (pl.col("object") == KGP.Mention)
+NODE = KGP.node
+"""As a predicate, it gives the subject's name, type and id for the statements of the other inputs."""
+
+_IRI_OR_BLANK = re.compile(r"<[A-Za-z][\w+.-]*:.*>|_:\w+", re.DOTALL)
+_LITERAL = re.compile(LITERAL)
 # Names, and the usual IRIs and blank nodes need no closer look.
 _SURELY_VALID = (
-    r"^(\?|_:[0-9a-z]+$|<(https?://[a-z0-9.-]+/|urn:)([A-Za-z0-9_.~:/(),'!$&*+;=@\xa0-\x{d7ff}-]|%[0-9A-F]{2})*>$)"
+    r"^(\?|_:[0-9a-z]+$|<(https?://[a-z0-9.-]+/|urn:)([A-Za-z0-9_.~:/(),'!$&*+;=@\xa0-\ud7ff-]|%[0-9A-F]{2})*>$)"
 )
-IS_MENTION_TYPE = (pl.col("predicate") == RDF.type) & (pl.col("object") == KGP.Mention)
+_NEGATED = {"negated": r"(?i)^(true|yes|y|t|1(\.0)?|negat\w*)$", "polarity": r"(?i)^(neg\w*|false|-1?)$"}
 
 
-def files_and_records(
-    given: str | PathLike[str] | Iterable[Any],
-) -> tuple[list[str | PathLike[str]], list[tuple[int, Any]]]:
-    """The distinct paths among some inputs, and the other items with their numbers."""
-    items = [given] if isinstance(given, str | PathLike) else list(given)
-    paths = dict.fromkeys(item for item in items if isinstance(item, str | PathLike))
-    return list(paths), [(n, item) for n, item in enumerate(items, 1) if not isinstance(item, str | PathLike)]
-
-
-def from_cells(table: pl.DataFrame, where: str) -> pl.DataFrame:
-    """Rows of text as statements. What is not spelled as a term is a name, or an IRI without brackets."""
-    for field in TRIPLE:
-        refuse(table, pl.col(field).is_null(), where, f"the {field} is missing")
-
-    def term(field: str) -> pl.Expr:
-        cell = pl.col(field)
-        spelled = cell.str.contains(rf"^(<[A-Za-z][\w+.-]*:.*>|_:\w+{f'|{LITERAL}' * (field == 'object')})$")
-        return pl.when(spelled).then(cell).otherwise(NAME + cell).alias(field)
-
-    table = table.with_columns(map(term, TRIPLE))
-    table = checked_terms(table, TRIPLE, where)
-    table = table.with_columns(respell(table["object"]))
-    if "source" in table.columns:
-        sources = table["source"].drop_nulls().unique()
-        sources = sources.filter(~(sources.str.starts_with("<") & sources.str.contains(_SURELY_VALID)))
-        table = table.with_columns(
-            pl.col("source").replace(sources, pl.Series(map(_source_term, sources), dtype=pl.String))
+def from_records(records: Records) -> pl.DataFrame:
+    for key, node in records.nodes.items():
+        records.add(
+            0,
+            {
+                "subject": key,
+                "predicate": NODE,
+                "object": node.name or key,
+                "subject_type": node.type,
+                "subject_id": node.id,
+            },
         )
-    return table
+    return from_cells(records.frame())
 
 
-def _source_term(text: str) -> str:
+def from_cells(table: pl.DataFrame, where: str | None = None) -> pl.DataFrame:
+    """Rows of text as statements. What is not spelled as a term is a name, or an IRI without brackets."""
+    terms = {part: mapped(table[part], _object if part == "object" else _node) for part in TRIPLE}
+    # Beside names, a word in quotation marks may be one too. The graph will tell.
+    is_named = matching(terms["subject"], r"^\?") | matching(terms["predicate"], r"^\?")
+    if (is_quoted := is_named & matching(terms["object"], '^".*"$')).any():
+        terms["object"] = (NAME + terms["object"]).zip_with(pl.Series(is_quoted), terms["object"])
+    table = checked_terms(with_columns(table, **terms), TRIPLE)
+    sources = [table[name] for name in ("source", "text") if name in table.columns]
+    if sources:  # a sentence without a source is its own
+        table = with_columns(table, source=mapped(sources[0].fill_null(sources[-1]), source_term))
+    return with_columns(table, object=respell(table["object"]))
+
+
+def _node(cell: str) -> str:
+    return cell if _IRI_OR_BLANK.fullmatch(cell) else NAME + cell
+
+
+def _object(cell: str) -> str:
+    return cell if _LITERAL.fullmatch(cell) else _node(cell)
+
+
+def source_term(text: str) -> str:
     address = text.removeprefix("<").removesuffix(">")
     if re.match(ABSOLUTE_IRI, address):
-        try:
+        with suppress(ValueError):
             return str(ox.NamedNode(escape_iri(address)))
-        except ValueError:
-            pass
     return literal(text)
 
 
-def checked_terms(rows: pl.DataFrame, fields: Sequence[str], where: str) -> pl.DataFrame:
-    """Terms go into queries as they are spelled, so each must be exactly one valid term.
+def checked_terms(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    """Terms go into queries as they are spelled, so each must be exactly one valid term, or else becomes a name.
 
     An IRI with square brackets, as some endpoints hold them, gets percent-escapes.
     """
-    terms, repaired = pl.concat([rows[field] for field in fields]).drop_nulls().unique(), {}
-    for term in terms.filter(~terms.str.contains(_SURELY_VALID)).sort():
-        if _is_term(term):
-            continue
-        if term.startswith("<") and _is_term(escaped := term.replace("[", "%5B").replace("]", "%5D")):
-            repaired[term] = escaped
-            continue
-        for field in fields:
-            refuse(rows, pl.col(field) == term, where, f"the {field} is not a valid RDF term or IRI")
-    return rows.with_columns(pl.col(fields).replace(repaired)) if repaired else rows
+    terms = distinct(pl.concat([rows[field] for field in fields]), in_order=False)
+    odd = [term for term in terms.filter(~matching(terms, _SURELY_VALID)) if not _is_term(term)]
+    escaped = {term: term.replace("[", "%5B").replace("]", "%5D") for term in odd}
+    fixes = {term: legal if term[0] == "<" and _is_term(legal) else NAME + term for term, legal in escaped.items()}
+    invalid = strings([term for term, fix in fixes.items() if fix[0] == NAME])
+    for field in fields if fixes else ():
+        rows = flagged(rows, positions(rows[field], invalid) >= 0, f"the {field} is not a valid RDF term or IRI")
+        rows = with_columns(rows, **{field: replaced(rows[field], fixes)})
+    return rows
 
 
 def _is_term(term: str) -> bool:
@@ -102,78 +110,79 @@ def _is_term(term: str) -> bool:
     return True
 
 
-def from_records(records: Iterable[tuple[int, Any]], where: str, columns: Columns = COLUMNS) -> pl.DataFrame:
-    """Numbered mappings, or sequences in the order of `columns`, as a table of text."""
-    layouts: dict[tuple[Any, ...], list[Any]] = {}
-    numbers, rows = [], []
-    for number, record in records:
-        if isinstance(record, dict | Mapping):
-            keys = tuple(record)
-            if keys not in layouts:
-                found = match_columns([str(key) for key in keys], columns)
-                layouts[keys] = [keys[found[field]] if field in found else None for field in columns]
-            rows.append([record.get(key) for key in layouts[keys]])
-        elif isinstance(record, Sequence) and not isinstance(record, str) and 3 <= len(record) <= len(columns):
-            rows.append([*record, *[None] * (len(columns) - len(record))])
-        else:
-            raise InputError(f"{where} {number}: expected a subject, a predicate and an object")
-        numbers.append(number)
-    cells = {
-        field: [
-            cell if type(cell := row[n]) is str else _text(cell, where, number)
-            for number, row in zip(numbers, rows, strict=True)
-        ]
-        for n, field in enumerate(columns)
-    }
-    try:
-        table = pl.DataFrame(cells, dict.fromkeys(columns, pl.String))
-    except (UnicodeError, TypeError):
-        raise InputError(f"{where.rpartition(',')[0] or where}: a string holds half of a surrogate pair") from None
-    return table.select(pl.all().str.strip_chars().replace("", None), line=pl.Series(numbers, dtype=pl.Int64))
+def flagged(rows: pl.DataFrame, is_bad: Mask, cause: str | Callable[[int], str]) -> pl.DataFrame:
+    """With the cause as the `problem` of the bad rows that have none yet."""
+    if not is_bad.any():
+        return rows
+    problems = rows["problem"].to_list() if "problem" in rows.columns else [None] * len(rows)
+    for row in np.flatnonzero(is_bad).tolist():
+        problems[row] = problems[row] or (cause if isinstance(cause, str) else cause(row))
+    return with_columns(rows, problem=strings(problems))
 
 
-def _text(cell: object, where: str, number: int) -> str | None:
-    if cell is None:
-        return None
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, dict | list):
-        raise InputError(f"{where} {number}: expected text or a number, not {str(cell)[:60]}")
-    if hasattr(cell, "n3"):
-        from kgpop.shapes.rdflib_terms import from_rdflib
+def checked(rows: pl.DataFrame, where: str, default_confidence: float | None, *, strict: bool) -> pl.DataFrame:
+    """A reader's rows with every column, confidences as numbers, and `scored` for those that had one.
 
-        cell = from_rdflib(cell)  # type: ignore[arg-type]
-    return str(cell)
-
-
-def checked(rows: pl.DataFrame, where: str, default_confidence: float | None) -> pl.DataFrame:
-    """A reader's rows with every column, confidences as numbers, and `scored` for those that had one."""
-    absent = {name: pl.lit(None, pl.String) for name in ("confidence", "source") if name not in rows.columns}
-    rows = rows.with_columns(**absent)
-    text = pl.col("confidence").cast(pl.String)
-    rows = rows.with_columns(text.str.extract('^"([^"]*)').fill_null(text).str.strip_chars())  # it may be a literal
-    digits = text.str.strip_suffix("%").str.strip_chars().str.replace(",", ".", literal=True)
-    number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
-    rows = rows.with_columns(score=number.round(12), scored=text.is_not_null())
-    in_range = pl.col("score").is_between(0, 1).fill_null(False)
-    refuse(rows, pl.col("scored") & ~in_range, where, "the confidence {confidence} is not a number from 0 to 1")
-    if default_confidence is None:
-        cause = "there is no confidence; add one, or give --default-confidence"
-        refuse(rows, ~pl.col("scored") & ~IS_MENTION_TYPE, where, cause)
-    refuse(rows, pl.col("subject").str.starts_with('"'), where, "a literal cannot be a subject")
-    refuse(rows, pl.col("predicate").str.contains('^["_]'), where, "the predicate must be an IRI")
-    refuse(rows, pl.any_horizontal(pl.col(TRIPLE).str.starts_with("<<")), where, "a candidate cannot hold a triple")
-    confidence = pl.col("score").fill_null(default_confidence or 0.0)
-    return rows.select("subject", "predicate", "object", "source", "scored", confidence=confidence)
+    `where` ends in the word for the rows, such as `file.csv, line`. The `problem` of a bad record names its place.
+    """
+    rows = with_columns(
+        rows, **{name: nulls(len(rows)) for name in ("confidence", *DETAILS) if name not in rows.columns}
+    )
+    given = rows["confidence"].cast(pl.String)
+    score = mapped(given, _confidence, pl.Float64).to_numpy()
+    scored = matching(given, "")
+    rows = with_triple_checked(rows)
+    rows = flagged(
+        rows,
+        scored & np.isnan(score),
+        lambda row: f"the confidence {_bare(given[row])[:60]} is not a number from 0 to 1",
+    )
+    if "problem" in rows.columns and (bad := rows["problem"].count()) and (strict or bad > len(rows) / 2):
+        refuse_problems(
+            rows, where, "" if strict or len(rows) == 1 else f"; {bad:,} of its {len(rows):,} records are bad"
+        )
+    for name in _NEGATED.keys() & set(rows.columns):
+        rows = flagged(rows, matching(rows[name].cast(pl.String), _NEGATED[name]), "the statement is negated")
+    problems = nulls(len(rows))
+    if "problem" in rows.columns:
+        problems = rows.select(pl.format("{}: {}", place(rows, where), "problem")).to_series()
+    confidence = np.where(np.isnan(score), UNSCORED if default_confidence is None else default_confidence, score)
+    columns = {part: rows[part].fill_null(NAME) if rows[part].has_nulls() else rows[part] for part in TRIPLE}
+    columns |= {name: rows[name] for name in DETAILS}
+    return pl.DataFrame({**columns, "scored": scored, "confidence": confidence, "problem": problems})
 
 
-def refuse(rows: pl.DataFrame, bad: pl.Expr, where: str, cause: str) -> None:
-    """Stop at the first bad row. `where` ends in the word for its rows, such as `file.csv, line`."""
-    for row in rows.filter(bad).head(1).iter_rows(named=True):
-        _fail(row, where, cause)
+def with_triple_checked(rows: pl.DataFrame) -> pl.DataFrame:
+    for part in TRIPLE:
+        if rows[part].has_nulls():
+            rows = flagged(rows, ~matching(rows[part], ""), f"the {part} is missing")
+        rows = flagged(rows, matching(rows[part], "^<<"), "a candidate cannot hold a triple")
+    rows = flagged(rows, matching(rows["subject"], '^"'), "a literal cannot be a subject")
+    return flagged(rows, matching(rows["predicate"], '^["_]'), "the predicate must be an IRI")
 
 
-def _fail(row: dict[str, Any], where: str, cause: str) -> NoReturn:
-    place = f"{where} {row['line']}" if row.get("line") else where.rpartition(",")[0]
-    triple = written(row[field] for field in TRIPLE)
-    raise InputError(f"{place}: {cause.format_map({key: str(cell)[:60] for key, cell in row.items()})}, in {triple}")
+def _bare(text: str) -> str:
+    """A confidence may be given as a literal."""
+    return text.split('"')[1].strip() if text.startswith('"') and text.count('"') > 1 else text.strip()
+
+
+def _confidence(text: str) -> float | None:
+    text = _bare(text)
+    with suppress(ValueError):
+        number = round(float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1), 12)
+        return number if 0 <= number <= 1 else None
+    return None
+
+
+def place(rows: pl.DataFrame, where: str) -> pl.Expr:
+    """Such as `file.json, line 3, record 2`."""
+    whole = pl.lit(where.rpartition(",")[0] or where)
+    line = pl.coalesce(f"{where} " + pl.col("line").cast(pl.String), whole) if "line" in rows.columns else whole
+    return pl.concat_str(line, ", record " + pl.col("item"), ignore_nulls=True) if "item" in rows.columns else line
+
+
+def refuse_problems(rows: pl.DataFrame, where: str, remark: str = "") -> None:
+    """Stop at the first bad row."""
+    bad = rows.drop_nulls("problem").head(1) if "problem" in rows.columns else rows.clear()
+    for found, cause, *triple in bad.select(place(rows, where), "problem", *TRIPLE).rows() if len(bad) else ():
+        raise InputError(f"{found}: {cause}{f', in {written(triple)}' * any(triple)}{remark}")

@@ -6,11 +6,13 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -27,7 +29,9 @@ LONGEST_LINE = 16 << 20
 # Real dumps unpack to 10 to 60 times their size. A small file may unpack to anything up to FREE_SIZE.
 MOST_INFLATION, FREE_SIZE = 250, 24 << 20
 LONGEST_BLANK = 4 << 20
-_BLOCK = 1 << 16
+UNDECODED = re.compile("[\udc80-\udcff]")
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_BLOCK = 1 << 18
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -52,6 +56,7 @@ class Source:
     iri: str
     """The file's own IRI, against which its relative ones resolve."""
     _watchers: list[Watcher]
+    _errors: list[str] = field(default_factory=list)
 
     def watch(self, watcher: Watcher) -> None:
         """Show the watcher all bytes before any parser gets them."""
@@ -70,25 +75,56 @@ class Source:
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """Runs of whole lines, each with the number of its first line."""
         line = 1
-        while block := self.stream.read(_BLOCK):
+        while block := self.stream.read(_BLOCK >> 2):
             rest = self.stream.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:
                 raise self.error(f"the line is longer than {LONGEST_LINE >> 20} MB", line + block.count(b"\n"))
             yield line, (block := block + rest)
             line += block.count(b"\n")
 
+    @cached_property
+    def head_text(self) -> str:
+        return self.head.decode(_encoding_of(self.head), "replace")
+
+    @cached_property
+    def whole(self) -> bytes:
+        """For a format that cannot be streamed."""
+        return self.stream.read()
+
+    def tolerate_bad_bytes(self) -> None:
+        """From here on they stay in the text, where UNDECODED finds them."""
+        self._errors[:] = ["surrogateescape"]
+
     def text(self) -> Iterator[str]:
-        """The file as UTF-8 text, in runs of whole lines."""
-        for line, block in self.blocks():
+        """The file as text, in runs of whole lines. Its first characters beyond ASCII tell its encoding."""
+        decoder, line, rest = None, 1, ""
+        while block := self.stream.read(_BLOCK):
+            if decoder is None and not (block.isascii() and b"\0" not in block):
+                block += self.stream.readline(_BLOCK)
+                decoder = codecs.getincrementaldecoder(_encoding_of(block))(*self._errors)
             try:
-                yield block.decode()
+                text = rest + (decoder.decode(block) if decoder else block.decode())
             except UnicodeDecodeError as error:
-                where = line + block.count(b"\n", 0, error.start)
-                raise self.error("the text is not UTF-8; save the file as UTF-8", where) from None
+                cause = f"the text is not all in one encoding ({error.encoding}); save the file as UTF-8"
+                raise self.error(cause, line + block.count(b"\n", 0, error.start)) from None
+            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+            yield text[:end]
+            line, rest = line + text.count("\n"), text[end:]
+            if len(rest) > LONGEST_LINE:
+                raise self.error(f"the line is longer than {LONGEST_LINE >> 20} MB", line)
+        yield rest
 
     def lines(self) -> Iterator[str]:
         for text in self.text():
             yield from io.StringIO(text, newline="")
+
+
+def _encoding_of(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 class _Counted(io.RawIOBase):
@@ -152,6 +188,4 @@ def open_source(path: str | PathLike[str]) -> Iterator[Source]:
         source = Source(
             name, stream, head, lambda: stored.count, Path(os.path.abspath(path)).as_uri(), decompressed.watchers
         )
-        if b"\0" in head[:8]:
-            raise source.error("this is not UTF-8 text; save UTF-16 files, workbooks and archives as that")
         yield source

@@ -14,6 +14,7 @@ from kgpop.candidates.resolver import Resolver
 from kgpop.candidates.verdicts import Verdicts
 from kgpop.connection import Connection, GraphInput, has_triples
 from kgpop.decisions.change import change_for, still_agrees
+from kgpop.decisions.descriptions import allowed_descriptions
 from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.population import Population
 from kgpop.decisions.table import decision_table
@@ -129,8 +130,11 @@ class Gate:
         self._solver.restart(request.time_limit)
         self._solver.expect(len(request.statements))
         with timed("read"):
-            resolver = Resolver(self.graph, self._names, request.new_entity_base)
+            resolver = Resolver(self.graph, self._names, request.new_entity_base, request.mapping)
+            if self.strategy.surveys_whole_graph and len(request.statements):
+                self._knowledge.start_survey()  # reading names keeps only one core busy
             proposals = Proposals.split(resolver.resolve(request.statements))
+            unmatched = resolver.predicates.commonest_unmatched()
             strategy = self.strategy.for_batch(proposals)
         with timed("mine"):
             mentions, context = self._look_up(proposals, strategy)
@@ -138,12 +142,20 @@ class Gate:
             batch = Batch.of(proposals, context.facts.numbering, mentions, strategy.link(mentions, context, solve))
             verdicts = Verdicts.match(request.labels, batch, resolver)
             threshold = strategy.min_confidence if request.min_confidence is None else request.min_confidence
-            judgement = Judgement.of(strategy, context, batch, verdicts, threshold, solve)
-            table, change = decision_table(judgement), change_for(judgement, resolver.new_labels)
-        notes = self._notes(judgement) + ["there are no candidates, so there is nothing to do"] * table.is_empty()
-        objective, bound = judgement.selection.objective, judgement.selection.bound
+            described = allowed_descriptions(resolver.descriptions, batch, context)
+            judgement = Judgement.of(strategy, context, batch, described, verdicts, threshold, solve)
+            table, change = decision_table(judgement), change_for(judgement)
         result = Population(
-            objective, bound, threshold, dict(timed.seconds), notes, verdicts.unused, table, change, self.connection
+            objective=judgement.selection.objective,
+            bound=judgement.selection.bound,
+            min_confidence=threshold,
+            seconds=dict(timed.seconds),
+            notes=request.notes + self._notes(judgement),
+            unused_labels=verdicts.unused,
+            unmatched_relations=unmatched,
+            table=table,
+            change=change,
+            connection=self.connection,
         )
         return result, judgement
 
@@ -169,6 +181,8 @@ class Gate:
         if selection.bound - selection.objective > _PROVEN_GAP * selection.objective and judgement.strategy.optimises:
             cause = "crashed on a part of the problem" if self._solver.crashes else "did not finish in --time-limit"
             notes.append(f"the solver {cause}: the result is consistent, but a better one may exist")
+        if not len(judgement.batch) and judgement.batch.unusable.is_empty():
+            notes.append("there are no candidates, so there is nothing to do")
         return notes
 
     def _write(self, request: Request, result: Population, judgement: Judgement) -> Population:

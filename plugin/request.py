@@ -8,6 +8,7 @@ import polars as pl
 from kgpop.errors import InputError
 from kgpop.loaders.candidates import CandidateInput, read_candidates
 from kgpop.loaders.decisions import LabelInput, read_labels
+from kgpop.loaders.side_files import MapEntry, MapInput, TextsInput, read_map, with_texts
 from kgpop.progress import Progress, Stopwatch, silent
 from kgpop.settings import TIME_LIMIT
 from kgpop.shapes.terms import iri
@@ -21,6 +22,12 @@ class Options(TypedDict, total=False):
     default_confidence: float | None
     new_entities: str | None
     """A namespace for the names that match nothing."""
+    texts: TextsInput | None
+    """The text of each source."""
+    map: MapInput | None
+    """Relations for the names that the graph does not have."""
+    strict: bool
+    """Stop at a bad record, rather than reject it."""
     time_limit: float
     """Seconds for the solver."""
     progress: Progress
@@ -33,6 +40,8 @@ class Request:
     min_confidence: float | None
     new_entity_base: str | None
     time_limit: float
+    mapping: list[MapEntry]
+    notes: list[str]
     timed: Stopwatch
 
     @classmethod
@@ -45,6 +54,9 @@ class Request:
         format: str | None = None,
         default_confidence: float | None = None,
         new_entities: str | None = None,
+        texts: TextsInput | None = None,
+        map: MapInput | None = None,
+        strict: bool = False,
         time_limit: float = TIME_LIMIT,
         progress: Progress = silent,
     ) -> "Request":
@@ -52,7 +64,9 @@ class Request:
             raise InputError("confidences must be from 0 to 1, and the time limit a number of seconds")
         base, timed = new_entities and iri(new_entities, "--new-entities")[1:-1], Stopwatch(progress)
         with timed("read"):
-            statements = read_candidates(candidates, format, default_confidence)
-            return cls(
-                statements, None if labels is None else read_labels(labels), min_confidence, base, time_limit, timed
-            )
+            statements, notes = read_candidates(candidates, format, default_confidence, strict=strict), []
+            if texts is not None:
+                statements, joined = with_texts(statements, texts)
+                notes += ["no statement has a source that the texts name"] * (not joined)
+            verdicts, mapping = None if labels is None else read_labels(labels), [] if map is None else read_map(map)
+        return cls(statements, verdicts, min_confidence, base, time_limit, mapping, notes, timed)

@@ -68,9 +68,16 @@ class GatedStore(SimpleMemory):
     def connection(self) -> Connection:
         return self.gate.connection
 
-    def propose(self, triple: Triple, confidence: float | None = None, source: Node | str | None = None) -> None:
-        """Add a candidate with its confidence and source."""
-        self._candidates.append((*triple, confidence, source))
+    def propose(
+        self,
+        triple: Triple,
+        confidence: float | None = None,
+        source: Node | str | None = None,
+        text: str | None = None,
+        extractor: str | None = None,
+    ) -> None:
+        """Add a candidate, with what is known of its statement."""
+        self._candidates.append((*triple, confidence, source, text, extractor))
 
     def add(self, triple: Triple, context: rdflib.Graph | None = None, quoted: bool = False) -> None:
         self.propose(triple)
@@ -105,13 +112,13 @@ class GatedStore(SimpleMemory):
         return ((triple, self.contexts()) for triple in triples_to_rdflib(self.gate.graph.as_written(found)))
 
     def _term(self, node: Node) -> str:
-        if isinstance(node, rdflib.URIRef) and not self.gate.graph.keeps_blank_labels:
+        if isinstance(node, rdflib.URIRef) and self.gate.graph.is_remote:
             return iri_as_spelled(node)
         return str(from_rdflib(node))
 
     def _matches(self, given: dict[str, str]) -> pl.DataFrame:
         graph = self.gate.graph
-        if graph.keeps_blank_labels:
+        if not graph.is_remote:
             return graph.match(given)
         if any(term.startswith("_:") for term in given.values()):
             return self._blank().filter(**given)

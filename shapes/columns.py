@@ -5,7 +5,7 @@ calls, so short columns stay in Python. Patterns must mean the same to both.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -35,11 +35,11 @@ def those_matching(column: pl.Series, pattern: str) -> list[str]:
     return sorted({text for text in column.to_list() if text is not None and search(text)})
 
 
-def distinct(column: pl.Series) -> pl.Series:
-    """Sorted, and without null."""
-    return (
-        column.drop_nulls().unique().sort() if len(column) > SHORT else strings(sorted(set(column.to_list()) - {None}))
-    )
+def distinct(column: pl.Series, *, in_order: bool = True) -> pl.Series:
+    """Without null."""
+    if len(column) <= SHORT:
+        return strings(sorted(set(column.to_list()) - {None}))
+    return column.drop_nulls().unique().sort() if in_order else column.drop_nulls().unique()
 
 
 def take(column: pl.Series, rows: Ints | pl.Series) -> pl.Series:
@@ -78,3 +78,21 @@ def whole_numbers(column: pl.Series) -> pl.Series:
 def with_columns(rows: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
     """With some columns added or replaced. Unlike the method of that name, it plans no query."""
     return pl.DataFrame({column.name: column for column in rows.get_columns()} | columns)
+
+
+def mapped(column: pl.Series, function: Callable[[str], object], dtype: type[pl.DataType] = pl.String) -> pl.Series:
+    """The function of each value that is not null. In a long column it is called once for each distinct one."""
+    if len(column) <= SHORT:
+        return pl.Series(column.name, [None if text is None else function(text) for text in column.to_list()], dtype)
+    values = column.drop_nulls().unique()
+    results = pl.Series(column.name, [*map(function, values.to_list()), None], dtype)
+    return results.gather(positions(column, values) % len(results))
+
+
+def nulls(size: int) -> pl.Series:
+    return strings([None]).new_from_index(0, size)
+
+
+def scattered(column: pl.Series, rows: Ints, values: Sequence[str | None]) -> pl.Series:
+    """With other values in some rows, which are in order."""
+    return strings(values) if len(rows) == len(column) else column.clone().scatter(rows, strings(values))

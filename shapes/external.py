@@ -7,7 +7,7 @@ import polars as pl
 
 from kgpop.errors import InputError
 from kgpop.shapes.report import RESULT
-from kgpop.shapes.rewriting import by_value, results_as_stated, shapes_by_value
+from kgpop.shapes.rewriting import as_stored, results_as_stated, shapes_as_stored
 from kgpop.shapes.roles import Role, Side
 from kgpop.shapes.terms import frame, spell
 from kgpop.shapes.vocabulary import RDF, RDFS, SH
@@ -54,7 +54,7 @@ class Reach:
 def run_pyshacl(shapes: pl.DataFrame, data: pl.DataFrame, *, values_only: bool) -> pl.DataFrame:
     """`values_only` is for a graph that does not keep how its literals were written."""
     if values_only:
-        return results_as_stated(_results(shapes_by_value(shapes), by_value(data)), shapes)
+        return results_as_stated(_results(shapes_as_stored(shapes), as_stored(data)), shapes)
     return _results(shapes, data)
 
 

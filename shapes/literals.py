@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from decimal import Context, Decimal
 from typing import NamedTuple
 
 import polars as pl
@@ -26,6 +27,7 @@ INTEGER_RANGES: dict[str, tuple[int | None, int | None]] = {
         )
     },
 }
+NUMBERS = frozenset((*INTEGER_RANGES, XSD.decimal, XSD.double, XSD.float))
 
 _DECIMAL = r"[+-]?(\d+(\.\d*)?|\.\d+)"
 _YEAR, _MONTH, _DAY = (
@@ -121,3 +123,28 @@ def canonical(column: pl.Series) -> pl.Series:
     store, relation = ox.Store(), ox.NamedNode("a:a")
     store.extend(ox.Quad(ox.NamedNode(f"a:{n}"), relation, node) for n, node in enumerate(nodes(typed)))
     return replaced(column, {typed[int(str(quad.subject)[3:-1])]: str(quad.object) for quad in store})
+
+
+def evident_value(text: str) -> Literal | None:
+    """The literal for text that can only be a number or a date, as a program writes those."""
+    if not text[-1:].isdigit() and not text.endswith("Z"):
+        return None
+    if re.fullmatch(r"0\d+", text):  # a code, such as a postcode
+        return Literal(text, "")
+    datatypes = (XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
+    return next((Literal(text, f"^^{datatype}") for datatype in datatypes if is_valid(text, datatype)), None)
+
+
+def by_value(column: pl.Series) -> pl.Series:
+    """One text for each value, whatever its datatype: 5 is 5.0, and a day is its midnight."""
+    column = canonical(column)
+    return replaced(column, {term: _value(Literal.parse(term)) or term for term in those_matching(column, r'^".*>$')})
+
+
+def _value(literal: Literal) -> str | None:
+    text, datatype = literal.text, literal.datatype
+    if datatype in NUMBERS and re.fullmatch(rf"{_DECIMAL}([eE][+-]?\d{{1,3}})?", text):
+        return str(Literal(str(Decimal(text).normalize(Context(prec=len(text)))), f"^^{XSD.decimal}"))
+    if datatype in (XSD.date, XSD.dateTime) and (day := re.fullmatch(r"(-?\d+-\d\d-\d\d)(T00:00:00)?Z?", text)):
+        return str(Literal(day[1], f"^^{XSD.date}"))
+    return None

@@ -22,11 +22,11 @@ _STORED_AS = {
 }
 
 
-def by_value(triples: pl.DataFrame) -> pl.DataFrame:
+def as_stored(triples: pl.DataFrame) -> pl.DataFrame:
     return triples.with_columns(canonical(triples["object"]))
 
 
-def shapes_by_value(shapes: pl.DataFrame) -> pl.DataFrame:
+def shapes_as_stored(shapes: pl.DataFrame) -> pl.DataFrame:
     """The shapes, such that a value passes if it would in one of the spellings that the store does not tell apart."""
     narrow = _narrow_datatypes(shapes)
     choices = [
@@ -35,11 +35,11 @@ def shapes_by_value(shapes: pl.DataFrame) -> pl.DataFrame:
         )
         for shape, _, datatype in narrow.rows()
     ]
-    return pl.concat([by_value(shapes.join(narrow, on=shapes.columns, how="anti")), *choices])
+    return pl.concat([as_stored(shapes.join(narrow, on=shapes.columns, how="anti")), *choices])
 
 
 def results_as_stated(results: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
-    """The results of `shapes_by_value`, in the terms of the shapes as the user wrote them."""
+    """The results of `shapes_as_stored`, in the terms of the shapes as the user wrote them."""
     narrow = _narrow_datatypes(shapes).join(shapes.filter(predicate=SH["or"]), on="subject", how="anti")
     datatypes, worded = dict(narrow["subject", "object"].rows()), set(shapes.filter(predicate=SH.message)["subject"])
     patterns = dict(shapes.filter(predicate=SH.pattern)["subject", "object"].rows())

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote
@@ -22,6 +23,7 @@ QUAD = (*TRIPLE, "graph")  # a null graph is the default graph
 NAME = "?"
 # Without brackets `dbr:Ada` is a prefixed name, so only well-known schemes go without slashes.
 ABSOLUTE_IRI = r"^(?:[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|tel|doi|geo):\S)"
+PREFIXED = r"[A-Za-z][\w.-]*:[^\s:]+"
 LITERAL = r'"(?:[^"\\\n\r]|\\.)*"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
 
 # Some servers hold IRIs that are not legal ones. Such a term keeps the server's spelling, with `\u` escapes for
@@ -139,3 +141,11 @@ def document(quads: pl.DataFrame) -> str:
     columns = [name for name in QUAD if name in quads.columns]
     line = pl.concat_str(*columns, pl.lit(".\n"), separator=" ", ignore_nulls=True)
     return str(quads.select(line.str.join("")).item())
+
+
+def as_iri(text: str) -> str | None:
+    """The term for an IRI without its brackets, or with a well-known prefix."""
+    if ":" in text and re.match(ABSOLUTE_IRI, address := expand(text)):
+        with suppress(ValueError):  # what is not an IRI after all stays a name
+            return str(ox.NamedNode(escape_iri(address)))
+    return None

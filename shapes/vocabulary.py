@@ -31,12 +31,14 @@ RDFS = Namespace("http://www.w3.org/2000/01/rdf-schema#")
 SH = Namespace("http://www.w3.org/ns/shacl#")
 SKOS = Namespace("http://www.w3.org/2004/02/skos/core#")
 VOID = Namespace("http://rdfs.org/ns/void#")
+WIKIBASE = Namespace("http://wikiba.se/ontology#")
 XSD = Namespace("http://www.w3.org/2001/XMLSchema#")
 # Runs, reifiers and mined shapes are named under this.
 OWN = Namespace("urn:kgpop:")
 MINED_SHAPES = Namespace("urn:kgpop:shape:")
 
 PREFIXES = {
+    "biolink": "https://w3id.org/biolink/vocab/",
     "dbo": "http://dbpedia.org/ontology/",
     "dbp": "http://dbpedia.org/property/",
     "dbr": "http://dbpedia.org/resource/",
@@ -45,10 +47,12 @@ PREFIXES = {
     "foaf": "http://xmlns.com/foaf/0.1/",
     "itsrdf": ITSRDF.base,
     "kgp": KGP.base,
+    "obo": "http://purl.obolibrary.org/obo/",
     "owl": OWL.base,
     "prov": PROV.base,
     "rdf": RDF.base,
     "rdfs": RDFS.base,
+    "schema": "http://schema.org/",
     "sh": SH.base,
     "skos": SKOS.base,
     "void": VOID.base,
@@ -81,7 +85,7 @@ _BOOKKEEPING = (
     *LABELS,
     *ALIASES,
     *TYPES,
-    *(f"<{namespace.base}" for namespace in (ITSRDF, KGP, OWL, PROV, RDF, RDFS, SH, VOID)),
+    *(f"<{namespace.base}" for namespace in (ITSRDF, KGP, OWL, PROV, RDF, RDFS, SH, VOID, WIKIBASE)),
     f"<{FREEBASE.base}type.",
     "<http://rdf.freebase.com/key/",
     "<http://dbpedia.org/ontology/wikiPage",

@@ -26,7 +26,7 @@ _ANSWERS = count()
 class EndpointGraph(Graph):
     values_batch = 1_000
     write_batch = 1_000
-    keeps_blank_labels = False
+    is_remote = True
 
     def __init__(
         self, url: str, update_url: str | None, timeout: float, source: str | None, target: str | None

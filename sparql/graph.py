@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property
@@ -51,8 +51,8 @@ class Graph(ABC):
     """Options that every query gets."""
     is_exclusive = False
     """Whether nobody else can change the graph at present."""
-    keeps_blank_labels = True
-    """Whether a blank node has the same label in every answer."""
+    is_remote = False
+    """Whether it is behind an endpoint, where scans are dear and a blank node's label holds within one answer."""
 
     def __init__(self, name: str, source: str | None, target: str | None) -> None:
         self.name, self.source = name, source
@@ -232,3 +232,11 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_background(job: Callable[[], T]) -> Future[T]:
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(job)
+    finally:
+        pool.shutdown(wait=False)

@@ -1,11 +1,13 @@
 """What the graph says about given entities, pairs and triples. Answers carry the question's row as `key`."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from kgpop.shapes.columns import take, with_columns
-from kgpop.shapes.literals import canonical
+from kgpop.shapes.literals import by_value
 from kgpop.shapes.roles import Side
 from kgpop.shapes.terms import TRIPLE, text_of
 from kgpop.shapes.vocabulary import LABELS, OWN, XSD
@@ -50,7 +52,7 @@ def relation_triples(graph: Graph, relations: list[str] | None) -> pl.DataFrame:
 def joined_triples(graph: Graph, relations: list[str] | None) -> pl.DataFrame:
     """The same, with one label for each blank node, so that paths through them can be followed."""
     rows = relation_triples(graph, relations)
-    if graph.keeps_blank_labels or rows.filter(HAS_BLANK_NODE).is_empty():
+    if not graph.is_remote or rows.filter(HAS_BLANK_NODE).is_empty():
         return rows
     return pl.concat([rows.filter(~HAS_BLANK_NODE), blank_triples(graph, relations)])
 
@@ -64,8 +66,8 @@ def labels_of(graph: Graph, terms: pl.Series) -> dict[str, str]:
     return dict(zip(found["subject"], text_of(found["object"]), strict=True))
 
 
-def held(graph: Graph, triples: pl.DataFrame, *, as_spelled: bool = False) -> NDArray[np.bool_]:
-    """Which of the triples the graph holds, with a literal of the same value or, if asked, the same spelling."""
+def held(graph: Graph, triples: pl.DataFrame, same: Callable[[pl.Series], pl.Series] = by_value) -> NDArray[np.bool_]:
+    """Which of the triples the graph holds, where two literals are one if `same` gives one text for them."""
     found = np.zeros(len(triples), dtype=bool)
     if triples.is_empty():
         return found
@@ -79,7 +81,6 @@ def held(graph: Graph, triples: pl.DataFrame, *, as_spelled: bool = False) -> ND
     if is_literal.any():
         asked = triples.filter(is_literal)
         values = role_values(graph, asked.select(entity="subject", relation="predicate", side=0).unique()).drop("key")
-        if not as_spelled:
-            asked, values = (rows.with_columns(canonical(rows["object"])) for rows in (asked, values))
+        asked, values = (with_columns(rows, object=same(rows["object"])) for rows in (asked, values))
         found[asked.join(values, on=TRIPLE, how="semi")["key"]] = True
     return found

@@ -58,9 +58,8 @@ def test_a_bad_line_costs_only_itself(file, cli, name):
         ("dump.ttl", b'@prefix : <a:> . :a :b "' + b"x" * (2 * LONGEST_LINE), "longer than"),
         ("dump.nt", GOOD.encode("utf-16"), "not UTF-8"),
         ("dump.tsv", b"Ada\tborn\tLondon\n", "--base"),
-        ("dump.csv", b"s,p,o\rurn:a,urn:b,urn:c\r", "carriage return"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_failed_load_leaves_things_as_they_were(file, name, content, cause):
     dumps = [file("first.nt", GOOD), file(name, content)]

@@ -30,11 +30,15 @@ def test_reads_pass_through_and_commit_gates(backend):
     kgpop.undo(graph.store.connection, graph.store.result.run)
 
 
-def test_plain_adds_need_a_confidence_and_survive_an_error(on_disk):
+def test_plain_adds_are_unscored_and_survive_an_error(on_disk):
     graph = rdflib.Graph(store="kgpop")
     graph.open(on_disk)
     graph.add((ex.x, ex.birthPlace, ex.city1))
-    with pytest.raises(kgpop.InputError, match="no confidence"):
+    graph.commit()
+    assert (ex.x, ex.birthPlace, ex.city1) not in graph
+    graph.add((ex.x, ex.birthPlace, ex.city1))
+    graph.store.options |= {"min_confidence": 7}
+    with pytest.raises(kgpop.InputError, match="from 0 to 1"):
         graph.commit()
     graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.5}
     graph.commit()

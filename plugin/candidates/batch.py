@@ -9,7 +9,7 @@ import polars as pl
 from kgpop.candidates.proposals import IS_USABLE, Proposals
 from kgpop.selection.joint import Links, Mentions
 from kgpop.shapes.arrays import Floats, Ints, Mask
-from kgpop.shapes.columns import with_columns
+from kgpop.shapes.columns import nulls, with_columns
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.triples import Triples
 
@@ -50,7 +50,7 @@ class Batch:
     """The distinct candidates, in sorted order."""
     statements: Statements
     rows: pl.DataFrame
-    """The same statements as they were read, with their `source` and the `links` that were chosen."""
+    """The same statements as they were read, with their `source`, `text`, `extractor` and `input`, and `links`."""
     unusable: pl.DataFrame
     """The statements that can never be written, with their `problem`."""
     linking: Linking
@@ -91,25 +91,39 @@ class Batch:
 
     @cached_property
     def terms(self) -> pl.DataFrame:
-        """The candidates as they would be written, with their `sources`, and the `links` of one statement."""
+        """The candidates as they would be written, with their `sources`, `extractor`s, one `text` and some `links`."""
         origins = with_columns(self.rows, candidate=pl.Series(self.statements.candidate))
         if len(origins) == len(self):
-            origins = origins.select("links", "spelling", sources=pl.concat_list("source").list.drop_nulls())
+            origins = origins.select(
+                "links", "spelling", "text", "extractor", sources=pl.concat_list("source").list.drop_nulls()
+            )
         else:
-            sources = pl.col("source").drop_nulls().unique(maintain_order=True)
-            by_candidate = origins.sort("candidate", "source").group_by("candidate", maintain_order=True)
-            origins = by_candidate.agg(pl.min("links", "spelling"), sources=sources)
+            origins = _by_candidate(origins)
         spelled = (
             origins["spelling"].fill_null(self.values["object"])
             if origins["spelling"].count()
             else self.values["object"]
         )
-        return with_columns(self.values, object=spelled, sources=origins["sources"], links=origins["links"])
+        return with_columns(
+            self.values, object=spelled, **{name: origins[name] for name in ("sources", "links", "text", "extractor")}
+        )
+
+
+def _by_candidate(rows: pl.DataFrame) -> pl.DataFrame:
+    """The text is that of the statement with the best score."""
+    extractors = pl.col("extractor").drop_nulls().unique().sort().str.join("; ").replace("", None)
+    best_text = pl.col("text").sort_by(pl.col("text").is_null(), -pl.col("confidence"), "text").first()
+    details = [
+        one if rows[name].count() else pl.first(name) for name, one in (("text", best_text), ("extractor", extractors))
+    ]
+    sources = pl.col("source").drop_nulls().unique(maintain_order=True)
+    by_candidate = rows.sort("candidate", "source").group_by("candidate", maintain_order=True)
+    return by_candidate.agg(pl.min("links", "spelling"), *details, sources=sources)
 
 
 def _with_entities(proposals: Proposals, numbering: Numbering, linking: Linking) -> pl.DataFrame:
     """The statements with each mention replaced by its entity, or with a `problem` if it has none."""
-    rows = proposals.statements.with_columns(links=pl.lit(None, pl.String))
+    rows = with_columns(proposals.statements, links=nulls(len(proposals.statements)))
     if proposals.mentions.is_empty():
         return rows
     made = linking.links[~linking.links.fixed]
@@ -125,5 +139,6 @@ def _with_entities(proposals: Proposals, numbering: Numbering, linking: Linking)
             pl.coalesce("entity", end).alias(end),
             links=pl.concat_str("links", link, separator="; ", ignore_nulls=True).replace("", None),
             problem=pl.coalesce("problem", pl.when(unlinked).then(pl.format(f"unlinked: its {end} {{}}", why))),
+            failure=pl.coalesce("failure", pl.when(unlinked).then(pl.lit("names"))),
         ).drop("entity")
     return rows

@@ -1,151 +1,173 @@
-"""Names, and IRIs in another spelling, as the graph's own terms."""
+"""Statements with names, as statements with the graph's own terms."""
 
-import re
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
-import pyoxigraph as ox
 
-from kgpop.candidates.names import Names, folded, grouped
-from kgpop.candidates.spellings import held_spellings, respelled
-from kgpop.candidates.values import Habit
+from kgpop.candidates.ends import End, EndReader, Failure, Reading
+from kgpop.candidates.finder import MOST_NAMESAKES
+from kgpop.candidates.names import Names
+from kgpop.candidates.new_entities import NewEntities
+from kgpop.candidates.predicates import PredicateReader
+from kgpop.candidates.schema import MAY_EDIT_ONTOLOGY, edits_ontology
+from kgpop.loaders.side_files import MapEntry
+from kgpop.loaders.statements import DETAILS
+from kgpop.shapes.arrays import Ints
+from kgpop.shapes.columns import distinct, mapped, matching, nulls, scattered, those_matching, with_columns
 from kgpop.shapes.literals import Literal, canonical
-from kgpop.shapes.terms import ABSOLUTE_IRI, NAME, TRIPLE, digest, escape_iri, expand, frame, literal, mint
+from kgpop.shapes.names import Name
+from kgpop.shapes.roles import Side
+from kgpop.shapes.terms import NAME, TRIPLE, digest, frame, mint
 from kgpop.shapes.vocabulary import ITSRDF, KGP, OWN, RDF
 from kgpop.sparql.graph import Graph
 
-MOST_NAMESAKES = 50
-_IS_NAMED = pl.any_horizontal(pl.col("subject", "object").str.starts_with(NAME))
+FAILURES = ("names", "relations", "values", "records")
+_ENDS = [[f"{end}{part}" for part in ("", "_type", "_id")] for end in ("subject", "object")]
 
 
 @dataclass
+class _Statement:
+    ends: tuple[End, End]
+    predicate: str
+    source: str | None
+    text: str | None
+    readings: tuple[Reading, ...] = ()
+    failure: Failure | None = None
+
+    def mention(self, side: Side, options: tuple[str, ...]) -> str:
+        """A name is one mention throughout its source."""
+        context = self.source or " ".join((self.predicate, *(end.term for end in self.ends)))
+        base = f"{OWN.base}mention:{digest(context + str(options), 8)}:"
+        return f"<{mint(base, self.ends[side].term.removeprefix(NAME))}>"
+
+
 class Resolver:
-    graph: Graph
-    names: Names
-    new_entity_base: str | None = None
-    new_labels: dict[str, str] = field(default_factory=dict)
-    """The label of each entity that was made up for a name."""
-    _made: dict[str, str] = field(default_factory=dict)
+    """It serves one batch, and its labels."""
+
+    def __init__(self, graph: Graph, names: Names, new_entity_base: str | None, mapping: list[MapEntry]) -> None:
+        self._graph, self._names = graph, names
+        self._ends, self.predicates = EndReader(names), PredicateReader(names, mapping)
+        self._new_entities = NewEntities(new_entity_base) if new_entity_base else None
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows with terms for names, and with a `problem` where there is none that can be written.
+        """The rows with terms for names, and with a `problem` and its kind of `failure` where none can be written.
 
         A literal gets the one spelling of its value, and its own as `spelling`. A name that several entities
         share becomes a mention, and rows for its links are added.
         """
-        rows = self._predicates(rows.with_columns(problem=pl.lit(None, pl.String)))
-        if len(named := rows.filter(_IS_NAMED)):
-            habits = self.names.habits(named.filter(pl.col("problem").is_null())["predicate"].unique().to_list())
-            rows = _literals(rows, {name: habit for name, habit in habits.items() if habit.only_literals})
-            rows = self._entities(rows.with_columns(_as_iris(rows[end]) for end in ("subject", "object")), habits)
-        return self._checked(respelled(self.graph, rows))
-
-    def _predicates(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if not rows["predicate"].str.starts_with(NAME).any():
-            return rows
-        predicates = _as_iris(rows["predicate"])
-        found = {NAME + name: self.names.relations(name) for name in _names(predicates)}
-        problems = {
-            name: f"its relation could be {' or '.join(options[:3])}"
-            if options
-            else "its relation matches none of the graph's"
-            for name, options in found.items()
-            if len(options) != 1
-        }
-        return rows.with_columns(
-            predicates.replace({name: options[0] for name, options in found.items() if len(options) == 1}),
-            problem=predicates.replace_strict(problems, default=None, return_dtype=pl.String),
+        rows = with_columns(
+            rows, **{name: nulls(len(rows)) for name in (*DETAILS, "problem") if name not in rows.columns}
         )
+        rows = with_columns(rows, failure=mapped(rows["problem"], lambda _: "records"))
+        if len(unread := self._unread(rows)):
+            rows = self._with_terms(rows, unread)
+        return self._checked(self._names.spellings.respelled(rows))
 
-    def _entities(self, rows: pl.DataFrame, habits: dict[str, Habit]) -> pl.DataFrame:
-        found = {name: self.names.entities(name) for name in _names(pl.concat([rows["subject"], rows["object"]]))}
-        spaces = {space for habit in habits.values() for space in habit.namespaces} | {self.new_entity_base or ""} - {
-            ""
-        }
-        guesses = [(name, f"<{mint(space, name)}>") for name in found if not found[name] for space in sorted(spaces)]
-        spelled = held_spellings(self.graph, [guess for _, guess in guesses])
-        found |= grouped((name, spelled[guess]) for name, guess in guesses if guess in spelled)
+    @property
+    def descriptions(self) -> dict[str, list[tuple[str, str]]]:
+        return self._new_entities.descriptions if self._new_entities else {}
 
-        single = {NAME + name: options[0] for name, options in found.items() if len(options) == 1}
-        rows = rows.with_columns(pl.col("subject", "object").replace(single))
-        if shared := {NAME + name: options for name, options in found.items() if len(options) > 1}:
-            rows = _with_mentions(rows, shared)
-        if all(found.values()):
-            return rows
-        rows = _literals(rows, {name: habit for name, habit in habits.items() if habit.suffix is not None})
-        if self.new_entity_base:
-            made = {NAME + name: self._make(name) for name in _names(pl.concat([rows["subject"], rows["object"]]))}
-            rows = rows.with_columns(pl.col("subject", "object").replace(made))
-        unmatched = (
-            pl.when(pl.col(end).str.starts_with(NAME)).then(pl.lit(f"its {end} matches no entity of the graph"))
-            for end in ("subject", "object")
-        )
-        return rows.with_columns(problem=pl.coalesce("problem", *unmatched))
+    def _unread(self, rows: pl.DataFrame) -> Ints:
+        """The rows that have a name, or that touch the ontology."""
+        needs_look = matching(rows["predicate"], rf"^\?|{MAY_EDIT_ONTOLOGY}")
+        for end in ("subject", "object"):
+            needs_look = needs_look | matching(rows[end], r"^\?")
+            if schema := self._names.schema.terms:
+                needs_look |= mapped(rows[end], schema.__contains__, pl.Boolean).to_numpy()
+        return np.flatnonzero(needs_look & ~matching(rows["problem"], ""))
 
-    def _make(self, name: str) -> str:
-        entity = self._made.setdefault(folded(name), f"<{mint(self.new_entity_base or '', name)}>")
-        self.new_labels.setdefault(entity, literal(name))
-        return entity
+    def _with_terms(self, rows: pl.DataFrame, unread: Ints) -> pl.DataFrame:
+        cells = rows if len(unread) == len(rows) else rows[unread]
+        subjects, objects = (map(End, *(cells[name].to_list() for name in names)) for names in _ENDS)
+        others = (cells[name].to_list() for name in ("predicate", "source", "text"))
+        statements = list(map(_Statement, zip(subjects, objects, strict=True), *others))
+        for statement in statements:
+            self._read_relation(statement)
+        self._names.habits.fetch(one.predicate for one in statements if not one.failure and one.ends[1].term[0] == NAME)
+        for statement in statements:
+            self._read_ends(statement)
+        made, links = self._make_entities(statements), set[tuple[str, str, str]]()
+        terms = [self._terms(statement, made, links) for statement in statements]
+        columns = zip((*TRIPLE, "failure", "problem"), zip(*terms, strict=True), strict=True)
+        rows = with_columns(rows, **{name: scattered(rows[name], unread, values) for name, values in columns})
+        if links:
+            rows = pl.concat([rows, frame(links).with_columns(confidence=1.0, scored=True)], how="diagonal")
+        return rows
+
+    def _read_relation(self, statement: _Statement) -> None:
+        subject, value = statement.ends
+        if isinstance(found := self.predicates.read(statement.predicate, value.term), Failure):
+            statement.failure = found
+        else:
+            statement.predicate = found.relation
+            statement.ends = (value, subject) if found.is_inverted else (subject, value)
+
+    def _read_ends(self, statement: _Statement) -> None:
+        if statement.failure:
+            return
+        if not edits_ontology(statement.predicate):
+            subject, value = statement.ends = self._ends.rejoined(*statement.ends, statement.predicate)
+            statement.readings = (
+                self._ends.read(subject, statement.predicate, Side.SUBJECT, statement.text),
+                self._ends.read(value, statement.predicate, Side.OBJECT, statement.text),
+            )
+        stated_class = statement.readings[Side.OBJECT] if statement.predicate == RDF.type else ""
+        if edits_ontology(statement.predicate, stated_class):
+            statement.failure = Failure("relations", "it would edit the ontology")
+        elif statement.ends[0].term[0] == '"':
+            statement.failure = Failure("relations", "its relation is turned round, and a literal cannot be a subject")
+        else:
+            statement.failure = next((one for one in statement.readings if isinstance(one, Failure)), None)
+
+    def _make_entities(self, statements: list[_Statement]) -> dict[Name, str | None]:
+        if not self._new_entities:
+            return {}
+        names, classes = Counter[Name](), defaultdict[Name, Counter[str]](Counter)
+        for statement in statements:
+            for end, reading in zip(statement.ends, () if statement.failure else statement.readings, strict=False):
+                if isinstance(reading, Name):
+                    names[reading] += 1
+                    classes[reading].update(filter(None, [end.type and self._ends.finder.class_named(end.type)]))
+        return self._new_entities.make(names, classes)
+
+    def _terms(
+        self, statement: _Statement, made: dict[Name, str | None], links: set[tuple[str, str, str]]
+    ) -> tuple[str | None, ...]:
+        """The triple, and the kind and cause of its failure. The statements about its mentions go to `links`."""
+        terms, failure = [end.term for end in statement.ends], statement.failure
+        for side, reading in zip(Side, statement.readings, strict=False):
+            if isinstance(reading, str):
+                terms[side] = reading
+            elif isinstance(reading, Name) and (entity := made.get(reading)):
+                terms[side] = entity
+            elif isinstance(reading, Name):
+                cause = "could be any of several new entities" if reading in made else "matches no entity of the graph"
+                failure = failure or Failure("names", f"its {side.name.lower()} {cause}")
+            elif not isinstance(reading, Failure) and not statement.failure:
+                terms[side] = mention = statement.mention(side, reading)
+                options = reading if len(reading) <= MOST_NAMESAKES else ()
+                links |= {
+                    (mention, RDF.type, KGP.Mention),
+                    *((mention, ITSRDF.taIdentRef, entity) for entity in options),
+                }
+        return terms[0], statement.predicate, terms[1], *(failure or (None, None))
 
     def _checked(self, rows: pl.DataFrame) -> pl.DataFrame:
-        terms = pl.concat([rows[part] for part in TRIPLE]).unique()
-        marked_literals = terms.filter(terms.str.contains(r'^".*[^"]$'))
+        marked_literals = those_matching(rows["object"], r'^".*[^"]$')
         faults = {term: fault for term in marked_literals if (fault := Literal.parse(term).fault)}
-        faults |= self.graph.obstacles(terms.filter(~terms.is_in(list(faults))) if faults else terms)
+        terms = distinct(pl.concat([rows[part] for part in TRIPLE]), in_order=False)
+        faults |= self._graph.obstacles(terms.filter(~terms.is_in(list(faults))) if faults else terms)
         if faults:
-            found = (f"its {part} " + pl.col(part).replace_strict(faults, default=None) for part in TRIPLE)
-            rows = rows.with_columns(problem=pl.coalesce("problem", *found))
-        if marked_literals.is_empty():
-            return rows.with_columns(spelling=pl.lit(None, pl.String))
-        value = canonical(rows["object"])
+            found = pl.coalesce(f"its {part} " + pl.col(part).replace_strict(faults, default=None) for part in TRIPLE)
+            is_value = pl.col("object").is_in([term for term in faults if term[0] == '"'])
+            kind = pl.when(is_value).then(pl.lit("values")).otherwise(pl.lit("names"))
+            rows = rows.with_columns(
+                problem=pl.coalesce("problem", found),
+                failure=pl.coalesce("failure", pl.when(found.is_not_null()).then(kind)),
+            )
+        value = canonical(rows["object"]) if marked_literals else rows["object"]
+        if value.equals(rows["object"]):
+            return with_columns(rows, spelling=nulls(len(rows)))
         return rows.with_columns(value, spelling=pl.when(pl.col("object") != value).then("object"))
-
-
-def _names(column: pl.Series) -> list[str]:
-    return sorted(name[len(NAME) :] for name in column.filter(column.str.starts_with(NAME)).unique())
-
-
-def _as_iris(column: pl.Series) -> pl.Series:
-    """Names that are IRIs without their brackets, or that have a well-known prefix."""
-    terms = {}
-    for name in _names(column):
-        if ":" in name and re.match(ABSOLUTE_IRI, address := expand(name)):
-            with suppress(ValueError):  # what is not an IRI after all stays a name, and matches nothing
-                terms[NAME + name] = str(ox.NamedNode(escape_iri(address)))
-    return column.replace(terms) if terms else column
-
-
-def _literals(rows: pl.DataFrame, habits: dict[str, Habit]) -> pl.DataFrame:
-    """Objects that are still names become literals, for the relations that have a habit here."""
-    if not habits:
-        return rows
-    pairs = rows.filter(pl.col("object").str.starts_with(NAME), pl.col("predicate").is_in(list(habits)))
-    converted = []
-    for relation, name in pairs.select("predicate", "object").unique().rows():
-        value = habits[relation].literal(text := name[len(NAME) :])
-        problem = value.fault and f"its object {value.fault}"
-        converted.append((relation, name, literal(text) if problem else str(value), problem))
-    table = frame(converted, ("predicate", "object", "value", "wrong"))
-    rows = rows.join(table, on=["predicate", "object"], how="left", maintain_order="left")
-    return rows.with_columns(object=pl.coalesce("value", "object"), problem=pl.coalesce("problem", "wrong")).drop(
-        "value", "wrong"
-    )
-
-
-def _with_mentions(rows: pl.DataFrame, shared: dict[str, list[str]]) -> pl.DataFrame:
-    """One mention for each shared name in each source, and the statements that give its links."""
-    links = set()
-    rows = rows.with_columns(context=pl.coalesce("source", pl.concat_str(TRIPLE)))
-    for end in ("subject", "object"):
-        mentions = []
-        for name, context in rows.filter(pl.col(end).is_in(list(shared))).select(end, "context").unique().rows():
-            mention = f"<{mint(f'{OWN.base}mention:{digest(context, 8)}:', name[len(NAME) :])}>"
-            mentions.append((name, context, mention))
-            options = shared[name] if len(shared[name]) <= MOST_NAMESAKES else []
-            links |= {(mention, RDF.type, KGP.Mention), *((mention, ITSRDF.taIdentRef, entity) for entity in options)}
-        rows = rows.join(
-            frame(mentions, (end, "context", "mention")), on=[end, "context"], how="left", maintain_order="left"
-        )
-        rows = rows.with_columns(pl.coalesce("mention", end).alias(end)).drop("mention")
-    return pl.concat([rows.drop("context"), frame(links).with_columns(confidence=1.0, scored=True)], how="diagonal")

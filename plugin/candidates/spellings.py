@@ -1,18 +1,21 @@
-"""An IRI can be spelled raw or percent-encoded. The graph's own spelling wins."""
+"""An IRI can be spelled raw or percent-encoded, and as a browser shows it. The graph's own spelling wins."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 import polars as pl
 
-from kgpop.shapes.columns import those_matching
+from kgpop.shapes.columns import distinct, replaced, those_matching, with_columns
 from kgpop.shapes.terms import escape_iri, frame, iri_as_spelled, literal, text_of
 from kgpop.sparql.graph import Graph
 
 _ILLEGAL = r"%(?i:2[02]|3[CE]|5[BCDE]|60|7[BCD]|25)"
 _HAS_TWO_SPELLINGS = rf"^<.*([^\x00-\x7f]|%[89A-Fa-f]|{_ILLEGAL})"
 _ENCODED = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_SITE = re.compile(r"<https?://[^/>]*/([^/#>]*[/#])?")
+_PROBES = 20
 _RAW = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -41,11 +44,59 @@ def held_spellings(graph: Graph, terms: Iterable[str], position: str = "node") -
     return {term: other for term, other in options if other in held}
 
 
-def respelled(graph: Graph, rows: pl.DataFrame) -> pl.DataFrame:
-    for position, columns in (("node", ("subject", "object")), ("relation", ("predicate",))):
-        here = those_matching(pl.concat([rows[column] for column in columns]), _HAS_TWO_SPELLINGS)
-        others = [(term, other) for term in here for other in _other_spellings(graph, term)]
-        held = _held(graph, [other for _, other in others], position) if others else set()
-        if spelled := held_spellings(graph, [term for term, other in others if other in held], position):
-            rows = rows.with_columns(pl.col(columns).replace(spelled))
-    return rows
+class Spellings:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._native: set[str] = set()
+        """The sites that the graph is known to spell as candidates do."""
+
+    def held(self, term: str) -> str | None:
+        return held_spellings(self._graph, [term]).get(term)
+
+    def respelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        for position, columns in (("node", ("subject", "object")), ("relation", ("predicate",))):
+            terms = distinct(pl.concat([rows[column] for column in columns]), in_order=False)
+            others = [
+                (term, other)
+                for term in those_matching(terms, _HAS_TWO_SPELLINGS)
+                for other in _other_spellings(self._graph, term)
+            ]
+            others += [
+                (term, spelled)
+                for term in self._foreign(terms, position)
+                for other in _other_sites(term)
+                for spelled in (other, *_other_spellings(self._graph, other))
+            ]
+            held = _held(self._graph, [other for _, other in others], position) if others else set()
+            if spelled := {term: other for term, other in others if other in held}:
+                own = _held(self._graph, list(spelled), position)
+                spelled = {term: other for term, other in spelled.items() if term not in own}
+                rows = with_columns(rows, **{column: replaced(rows[column], spelled) for column in columns})
+        return rows
+
+    def _foreign(self, terms: pl.Series, position: str) -> list[str]:
+        """The IRIs of sites that the graph may spell otherwise. A few of a site's IRIs show whether it does."""
+        by_site = defaultdict(list)
+        for term in terms.to_list():
+            if (site := _SITE.match(term)) and site[0] not in self._native:
+                by_site[site[0]].append(term)
+        probes = {term: site for site, terms in by_site.items() for term in sorted(terms)[:: len(terms) // _PROBES + 1]}
+        if probes:
+            self._native.update(probes[term] for term in _held(self._graph, list(probes), position))
+        return [term for site, terms in by_site.items() if site not in self._native for term in terms]
+
+
+def _other_sites(term: str) -> list[str]:
+    """A browser shows an entity under https, and at the address of its page."""
+    rest = term.partition("://")[2]
+    paths = (
+        rest,
+        re.sub("^([^/]*)/page/", r"\1/resource/", rest),
+        re.sub("^([^/]*)/wiki/(?=[QP]\\d)", r"\1/entity/", rest),
+    )
+    return [
+        other
+        for scheme in ("http", "https")
+        for path in dict.fromkeys(paths)
+        if (other := f"<{scheme}://{path}") != term
+    ]

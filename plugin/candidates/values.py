@@ -1,53 +1,50 @@
-"""Values that were given as text, as literals of the kind that their relation has in the graph."""
+"""Values that were given as text, as literals of a kind that their relation has in the graph."""
 
-import re
-from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
-
-import polars as pl
-
-from kgpop.shapes.literals import INTEGER_RANGES, Literal, is_valid
-from kgpop.shapes.terms import frame
+from kgpop.candidates import dates
+from kgpop.candidates.habits import Habit
+from kgpop.candidates.numbers import read_quantity
+from kgpop.candidates.units import converted
+from kgpop.shapes.literals import INTEGER_RANGES, NUMBERS, Literal, is_valid
+from kgpop.shapes.terms import local_name
 from kgpop.shapes.vocabulary import XSD
-from kgpop.sparql.graph import Graph
 
-_LARGEST_EXPONENT = 100
+# Text may stand among numbers or dates only where the graph often has it so.
+_USUAL_TEXT = 0.2
+_BOOLEANS = {**dict.fromkeys(("true", "yes", "y", "1"), "true"), **dict.fromkeys(("false", "no", "n", "0"), "false")}
 
 
-@dataclass(frozen=True)
-class Habit:
-    """What a sample of a relation's triples looks like."""
+def read_value(text: str, habit: Habit, *, may_be_text: bool = True) -> Literal:
+    """Raises ValueError with a clause about the value."""
+    typed = [suffix[2:] for suffix in habit.suffixes if suffix.startswith("^^")]
+    faults: list[str] = []
+    for datatype in typed:
+        try:
+            if is_valid(form := _lexical_form(text, datatype, habit), datatype):
+                return Literal(form, f"^^{datatype}")
+        except ValueError as error:
+            faults += error.args
+    as_text = {suffix: share for suffix, share in habit.suffixes.items() if not suffix.startswith("^^")}
+    if may_be_text and sum(as_text.values()) >= _USUAL_TEXT:
+        alike = (value for value in habit.values if value.suffix in as_text and value.text.lower() == text.lower())
+        return min(alike, key=lambda value: value.text != text, default=Literal(text, next(iter(as_text))))
+    raise ValueError(faults[0] if faults else f"is not a valid {local_name(typed[0]) if typed else 'value'}")
 
-    suffix: str | None
-    """The usual datatype or language of its literals, as written after the closing quote."""
-    only_literals: bool
-    namespaces: set[str]
-    is_utc: bool
 
-    @classmethod
-    def sample(cls, graph: Graph, relation: str) -> "Habit":
-        rows = graph.select("relation_sample", frame([(relation,)], ("predicate",)))
-        literals = [
-            term for term in graph.as_written(rows.with_columns(predicate=pl.lit(relation)))["object"] if term[0] == '"'
-        ]
-        suffixes = Counter(sorted(term.rpartition('"')[2] for term in literals))
-        share = len(literals) / max(len(rows), 1)
-        spaces = Counter(
-            match[1] for term in (*rows["subject"], *rows["object"]) if (match := re.match("<(.*[/#])", term))
-        )
-        usual = {space for space, count in spaces.items() if count > len(rows) / 4}
-        is_utc = 2 * sum('Z"^^' in term for term in literals) > len(literals)
-        return cls(suffixes.most_common(1)[0][0] if share > 0.05 else None, share > 0.95, usual, is_utc)
-
-    def literal(self, text: str) -> Literal:
-        """It is not well formed if the text is no value of the datatype."""
-        value = Literal(text, self.suffix or "")
-        if value.datatype in (XSD.dateTime, XSD.dateTimeStamp) and is_valid(text, XSD.date):
-            return value._replace(text=f"{text}T00:00:00{'Z' * self.is_utc}")
-        if value.datatype == XSD.decimal or value.datatype in INTEGER_RANGES:
-            with suppress(InvalidOperation):
-                if (number := Decimal(text)).is_finite() and abs(number.adjusted()) < _LARGEST_EXPONENT:
-                    return value._replace(text=f"{number:f}")
-        return value
+def _lexical_form(text: str, datatype: str, habit: Habit) -> str:
+    if datatype == XSD.boolean:
+        return _BOOLEANS.get(text.lower(), text)
+    if datatype in dates.DATATYPES:
+        if is_valid(text, datatype) and not (datatype == XSD.gYear and len(text.lstrip("-")) > 4):
+            return text
+        in_utc = [value.text.endswith("Z") for value in habit.values]
+        return dates.read_date(text, datatype, is_utc=datatype == XSD.dateTimeStamp or 2 * sum(in_utc) >= len(in_utc))
+    # DBpedia has a datatype for each unit.
+    is_unit = datatype not in XSD and all(
+        is_valid(value.text, XSD.double) for value in habit.values if value.datatype == datatype
+    )
+    if datatype not in NUMBERS and not is_unit:
+        return text
+    number, unit = read_quantity(text, is_whole=datatype in INTEGER_RANGES or habit.is_whole)
+    if unit:
+        number = converted(number, unit, (local_name(datatype),) if is_unit else habit.unit_hints)
+    return f"{number.to_integral_value() if number == number.to_integral_value() else number:f}"

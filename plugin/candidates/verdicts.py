@@ -25,9 +25,7 @@ class Verdicts:
         if labels is None or labels.is_empty():
             return cls(*np.zeros((2, len(batch)), dtype=bool))
         labels = labels.with_row_index("label")
-        meanings = _meanings(
-            Proposals.split(resolver.resolve(labels.with_columns(source=pl.lit(None, pl.String), confidence=1.0)))
-        )
+        meanings = _meanings(Proposals.split(resolver.resolve(labels.with_columns(confidence=1.0))))
         found = meanings.join(batch.values.with_row_index("candidate"), on=TRIPLE)
         is_vague = pl.col("right") & (pl.len().over("label") > 1)
         vague, found = found.filter(is_vague), found.filter(~is_vague)

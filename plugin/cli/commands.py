@@ -56,7 +56,7 @@ def load(graph: "Connection", dumps: tuple[str, ...], as_json: bool, **options: 
 @main.command()
 @graph_argument("graph", "timeout")
 @click.option("-o", "--output", metavar="FILE", help="Write the shapes here, not to standard output.")
-@click.option("--relations", metavar="FILE", help="Mine only these relations, one IRI a line.")
+@click.option("--relations", metavar="FILE", help="Mine only these relations, one IRI or name a line.")
 @click.option("--html", metavar="FILE", help="Write a page that shows the clues.")
 @json_option
 @preset_options(MINING_SETTINGS)
@@ -95,6 +95,9 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @click.option("--html", metavar="FILE", help="Write a page for reviewing the decisions.")
 @click.option("-o", "--output", metavar="FILE", help="Write the accepted triples: .ttl, .nt, or .ru for an update.")
 @click.option("--format", help="The candidates' format, where the file does not show it.")
+@click.option("--map", metavar="FILE", help="The graph's relations for other names of them, and for their inverses.")
+@click.option("--texts", metavar="FILE", help="The text of each source.")
+@click.option("--strict", is_flag=True, help="Stop at the first bad record, rather than reject it.")
 @click.option("--default-confidence", type=_SHARE, help="For candidates without one. They count as votes.")
 @click.option("--new-entities", metavar="BASE_IRI", help="Make entities here for names that match nothing.")
 @click.option("--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver.")
@@ -107,7 +110,9 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     files = decisions, output, _report_file, _html = [
         options.pop(name) for name in ("decisions", "output", "report_file", "html")
     ]
-    check_outputs(files, [graph.path, *options["labels"], *candidates, *options["shapes"]])
+    check_outputs(
+        files, [graph.path, options["map"], options["texts"], *options["labels"], *candidates, *options["shapes"]]
+    )
     kgpop.Population.check_names(decisions=decisions, accepted=output)
     options |= {name: options[name] or None for name in ("shapes", "labels")}
     options["dry_run"] |= bool(output) and graph.is_file
@@ -117,6 +122,7 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     text = "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
         summary
     )
+    text += "".join(f"\n{line}" for line in _failures(summary))
     text += f"\n{result.written:,} triples written in run {result.run}" if result.run else "\nthe graph is unchanged"
     text += f", which also stands behind {result.restated:,} of earlier runs" * bool(result.restated)
     for label in result.unused_labels:
@@ -128,6 +134,20 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
                 save(path)
     finally:  # the user must learn of a write even if a file fails
         report(summary, text, as_json=as_json)
+
+
+def _failures(summary: dict[str, Any]) -> Iterator[str]:
+    from kgpop.shapes.terms import local_name
+
+    if any(summary["failed"].values()):
+        counts = "{names:,} on names, {relations:,} on relations, {values:,} on values, {records:,} as bad records"
+        yield f"of the rejected, these failed before judging: {counts.format_map(summary['failed'])}"
+    if unmatched := summary["unmatched_relations"]:
+        rows = (
+            [one["name"][:40], one["statements"], ", ".join(map(local_name, one["nearest"])) or None]
+            for one in unmatched
+        )
+        yield table(["unmatched relation (see --map)", "statements", "nearest in the graph"], rows)
 
 
 @contextmanager
@@ -175,7 +195,7 @@ def validate(graph: "Connection", shapes: tuple[str, ...], report_file: str | No
 
 @main.command()
 @click.argument("decisions", nargs=-1, required=True)
-@click.option("--gold", metavar="FILE", required=True, help="The right facts, as RDF.")
+@click.option("--gold", metavar="FILE", required=True, help="The right facts, as RDF or a table of IRIs.")
 @click.option("--plot", metavar="FILE", help="Draw precision against recall, as .png, .svg or .pdf.")
 @json_option
 def evaluate(decisions: tuple[str, ...], gold: str, plot: str | None, as_json: bool) -> None:

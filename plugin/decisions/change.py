@@ -6,25 +6,23 @@ from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.shacl_check import ShaclCheck
 from kgpop.knowledge.keeper import Knowledge
 from kgpop.knowledge.neighbours import with_links
-from kgpop.shapes.columns import strings, with_columns
-from kgpop.shapes.terms import TRIPLE, frame
-from kgpop.shapes.vocabulary import RDFS, SH
+from kgpop.shapes.columns import nulls, with_columns
+from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.runs.plan import Change
 
 
-def change_for(judgement: Judgement, new_labels: dict[str, str]) -> Change:
-    """The accepted triples come after the labels of the new entities in them."""
-    confidence = pl.Series(judgement.field.assessment.confidence)
-    facts = with_columns(judgement.batch.terms, confidence=confidence).drop("links")
+def change_for(judgement: Judgement) -> Change:
+    """The accepted triples come after the labels and classes of the new entities in them."""
+    terms, confidence = judgement.batch.terms, pl.Series(judgement.field.assessment.confidence)
+    facts = pl.DataFrame({**{name: terms[name] for name in (*TRIPLE, "sources")}, "confidence": confidence})
     new = facts.filter(judgement.accepted)
-    new = with_columns(new, introduces=strings([None] * len(new)))
-    if new_labels:
-        used = {*new["subject"], *new["object"]}
-        names = frame((entity, RDFS.label, label) for entity, label in sorted(new_labels.items()) if entity in used)
-        names = names.with_columns(confidence=1.0, introduces="subject")
-        new = pl.concat([names, new.join(names, on=TRIPLE, how="anti", maintain_order="left")], how="diagonal").select(
-            new.columns
-        )
+    new = with_columns(new, introduces=nulls(len(new)))
+    if len(judgement.described):
+        is_used = pl.col("subject").is_in(pl.concat([new["subject"], new["object"]]).implode())
+        described = judgement.described.filter(is_used).with_columns(confidence=1.0, introduces="subject")
+        others = new.join(described, on=TRIPLE, how="anti", maintain_order="left")
+        new = pl.concat([described, others], how="diagonal").select(new.columns)
     return Change(judgement.fingerprint, new, facts.filter(judgement.restated), judgement.remainder(after_write=True))
 
 

@@ -34,15 +34,22 @@ class Judgement:
     selection: Selection
     breaches: list[pl.DataFrame]
     """pySHACL's results, each with the `row` of the candidate that breaks the shape."""
+    described: pl.DataFrame
+    """The labels and classes of the new entities among the candidates."""
 
     @classmethod
     def of(
-        cls, strategy: Strategy, context: Context, batch: Batch, verdicts: Verdicts, min_confidence: float, solve: Solve
+        cls,
+        strategy: Strategy,
+        context: Context,
+        batch: Batch,
+        described: pl.DataFrame,
+        verdicts: Verdicts,
+        min_confidence: float,
+        solve: Solve,
     ) -> "Judgement":
-        assessment, known = (
-            strategy.assess(batch, context, verdicts, min_confidence),
-            context.facts.holds(batch.triples),
-        )
+        assessment = strategy.assess(batch, context, verdicts, min_confidence)
+        known = context.facts.holds(batch.triples)
         vouched = verdicts.right & ~known
         facts = strategy.binding(context.facts).plus(batch.triples[vouched])
         is_open = assessment.admitted & ~verdicts.wrong & ~vouched
@@ -50,7 +57,9 @@ class Judgement:
         check = ShaclCheck(context.graph, context.other_shapes) if len(context.other_shapes) else None
         breaches, warned = list[pl.DataFrame](), np.zeros(len(batch), dtype=bool)
         while True:  # so that second choices get their turn
-            judgement = cls(strategy, context, field, verdicts, strategy.select(field, context, solve), breaches)
+            judgement = cls(
+                strategy, context, field, verdicts, strategy.select(field, context, solve), breaches, described
+            )
             if not check or (found := judgement.breaches_under(check)).is_empty():
                 return judgement._unless_repeated()
             breaches.insert(0, found)
@@ -88,7 +97,7 @@ class Judgement:
     def breaches_under(self, check: ShaclCheck) -> pl.DataFrame:
         rows, terms = np.flatnonzero(self.selected), self.batch.terms.select(TRIPLE)
         new = terms[rows].with_columns(row=rows, weight=self.field.assessment.weight[rows])
-        return check.breaches(new, terms.filter(self.vouched))
+        return check.breaches(new, pl.concat([terms.filter(self.vouched), self.described]))
 
     @cached_property
     def fingerprint(self) -> str:

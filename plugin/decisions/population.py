@@ -1,12 +1,15 @@
 """What `judge` and `populate` return."""
 
+from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from kgpop.candidates.resolver import FAILURES
 from kgpop.connection import Connection
 from kgpop.decisions.table import COLUMNS
 from kgpop.errors import InputError
@@ -31,6 +34,8 @@ class Population:
     notes: list[str]
     unused_labels: list[str]
     """Each verdict that was about no candidate, with its place and the cause."""
+    unmatched_relations: list[dict[str, Any]]
+    """The commonest relation names that match nothing: each `name`, its `statements`, and the `nearest` relations."""
     table: pl.DataFrame = field(repr=False)
     """The decisions, with their sources and SHACL results."""
     change: Change = field(repr=False)
@@ -54,16 +59,19 @@ class Population:
     @property
     def summary(self) -> dict[str, object]:
         counts = dict(self.table["decision"].value_counts().rows())
+        failed = Counter(self.table["failure"].drop_nulls()) if "failure" in self.table.columns else {}
         return {
             "run": self.run,
             "candidates": len(self.table),
             **{name: counts.get(name, 0) for name in ("accepted", "rejected", "known")},
             "undecided": int(self.table["reason"].str.starts_with("undecided").sum()),
+            "failed": {kind: failed.get(kind, 0) for kind in FAILURES},
             "written": self.written,
             "restated": self.restated,
             "objective": round(self.objective, 6),
             "bound": round(self.bound, 6),
             "seconds": {step: round(self.seconds.get(step, 0), 3) for step in STEPS},
+            "unmatched_relations": self.unmatched_relations,
             "unused_labels": self.unused_labels,
             "notes": self.notes,
         }

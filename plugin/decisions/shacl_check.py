@@ -7,7 +7,7 @@ import polars as pl
 
 from kgpop.shapes.external import Reach, run_pyshacl
 from kgpop.shapes.report import RESULT
-from kgpop.shapes.rewriting import by_value
+from kgpop.shapes.rewriting import as_stored
 from kgpop.shapes.terms import TRIPLE, frame
 from kgpop.shapes.vocabulary import OWN, RDF, RDFS, SH
 from kgpop.sparql.graph import Graph
@@ -37,9 +37,9 @@ class ShaclCheck:
             return pl.DataFrame()
         new, data = new.sort("weight", "row", descending=[True, False]), self._graph.as_written(self._data(new))
         # The graph holds the new triples already when they are checked once more after a write.
-        is_new = pl.struct(TRIPLE).is_in(by_value(new).select(pl.struct(TRIPLE)).to_series().implode())
-        data = pl.concat([data.filter(~by_value(data).select(is_new).to_series()), also])
-        new = by_value(new) if self._graph.rewrites_literals else new
+        is_new = pl.struct(TRIPLE).is_in(as_stored(new).select(pl.struct(TRIPLE)).to_series().implode())
+        data = pl.concat([data.filter(~as_stored(data).select(is_new).to_series()), also])
+        new = as_stored(new) if self._graph.rewrites_literals else new
         check = partial(self._added, self._validate(data), data)
         if (added := check(new)).is_empty():
             return pl.DataFrame()

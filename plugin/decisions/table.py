@@ -15,7 +15,7 @@ from kgpop.shapes.terms import NAME, TRIPLE, frame, literal
 from kgpop.shapes.vocabulary import KGP, SH
 from kgpop.sparql.lookups import role_values
 
-COLUMNS = (*TRIPLE, "decision", "confidence", "weight", "reason", "clue", "lost_to", "links")
+COLUMNS = (*TRIPLE, "decision", "confidence", "weight", "reason", "clue", "lost_to", "links", "text", "extractor")
 _SPELLED = pl.concat_str(TRIPLE, separator=" ")
 _RESULT_PATH = {
     "focus": pl.when("at_object").then("object").otherwise("subject"),
@@ -62,7 +62,11 @@ _WORDS = {
 
 def decision_table(judgement: Judgement) -> pl.DataFrame:
     table, unusable = _Table(judgement).build(), judgement.batch.unusable
-    return pl.concat([table, _unusable_table(unusable).sort(TRIPLE)], how="diagonal") if len(unusable) else table
+    return (
+        pl.concat([table, _unusable_table(unusable).sort(*TRIPLE, "reason")], how="diagonal")
+        if len(unusable)
+        else table
+    )
 
 
 class _Table:
@@ -213,8 +217,18 @@ def _by_holding(terms: pl.DataFrame, rows: Mask) -> list[pl.DataFrame]:
 
 def _unusable_table(statements: pl.DataFrame) -> pl.DataFrame:
     """The decisions of candidates that can never be written. A name that matched nothing shows as a literal."""
-    table = statements.group_by("subject", "predicate", object=pl.coalesce("spelling", "object")).agg(
-        reason=pl.min("problem"), links=pl.min("links")
+    # Each bad record keeps a row of its own, as its reason has its place.
+    record = pl.when(failure="records").then("problem")
+    table = (
+        statements.sort("problem", "text")
+        .group_by("subject", "predicate", object=pl.coalesce("spelling", "object"), record=record)
+        .agg(
+            pl.first("failure", "text"),
+            pl.min("links"),
+            pl.col("extractor").drop_nulls().unique().sort().str.join("; ").replace("", None),
+            reason=pl.first("problem"),
+            sources=pl.col("source").drop_nulls().unique().sort(),
+        )
     )
     terms = pl.concat([table[part] for part in TRIPLE]).unique()
     as_literals = {name: literal(name[len(NAME) :]) for name in terms.filter(terms.str.starts_with(NAME))}

@@ -8,13 +8,15 @@ from typing import Any
 import pyoxigraph as ox
 
 from kgpop.files import FilePath
-from kgpop.loaders.json_candidates import values
+from kgpop.loaders.json_values import json_values
 from kgpop.loaders.streams import Source, open_source
 from kgpop.shapes.terms import ABSOLUTE_IRI, digest, escape_iri, mint
 
 LONGEST_SENTENCE = 10_000
 # A stop after one or two letters is more often an abbreviation's.
 _END = re.compile(r"(?<=[。！？])|(?<=[^\s.]{3}[.!?])\s+(?=[^\sa-z])")
+_STOP = re.compile(r"[。！？]|[.!?](\s|$)")
+_WRAPPED_WIDTHS = range(40, 133)
 
 Span = tuple[int, int]
 
@@ -41,13 +43,24 @@ def read_sentences(path: FilePath) -> list[Sentence]:
 
 
 def _from_text(source: Source) -> Iterator[tuple[int, Sentence]]:
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in _unwrapped([line.strip() for line in source.lines()]):
         for text in filter(None, map(str.strip, _END.split(line))):
             yield number, Sentence(_source_iri(None, text), text, None)
 
 
+def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """A line of prose goes on in the next if it has no stop, and the next word would not have fitted on it."""
+    width, start = max(map(len, lines), default=0), 0
+    has_stops = 4 * sum(map(bool, map(_STOP.search, lines))) > len(list(filter(None, lines)))
+    for n, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
+        is_full = width in _WRAPPED_WIDTHS and len(line) + 1 + len(following.partition(" ")[0]) > width
+        if not (has_stops and line and following and not _STOP.match(line[-1]) and (is_full or following[0].islower())):
+            yield start + 1, " ".join(lines[start : n + 1])
+            start = n + 1
+
+
 def _from_json(source: Source) -> Iterator[tuple[int, Sentence]]:
-    for line, value in values(source):
+    for line, value in json_values(source):
         for record in value if isinstance(value, list) else [value]:
             try:
                 fields = _lowered(record)

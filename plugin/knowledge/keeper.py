@@ -1,8 +1,9 @@
 """What is costly to learn of a graph and does not depend on a batch. It follows kgpop's own writes."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -18,8 +19,8 @@ from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Scope, Survey
 from kgpop.shapes.triples import Triples
-from kgpop.shapes.vocabulary import OWL, RDFS, TYPES, is_bookkeeping
-from kgpop.sparql.graph import Graph
+from kgpop.shapes.vocabulary import TYPES, is_bookkeeping
+from kgpop.sparql.graph import Graph, in_background
 from kgpop.sparql.mining import MOST_RELATIONS, largest, mine_ontology, mine_statistics, relation_sizes
 from kgpop.sparql.runs.claims import claims_in_view
 
@@ -32,13 +33,25 @@ class Knowledge:
         # A mined file is always completed, as it may be too short to list all of its clues.
         self._mines = bool(shapes.listings) or not (only_shapes or shapes.replaces_mining)
         self._survey: Survey | None = None
+        self._started: Future[Survey] | None = None
         self._is_whole = self._is_live = False
         """Whether the statistics are of all relations, and whether they were counted here rather than read."""
+
+    def start_survey(self) -> None:
+        """Begin to survey the whole graph on another thread."""
+        if not self._survey and not self._started:
+            self._started = in_background(partial(self._surveyed, (), whole=True))
 
     def survey(self, wanted: Collection[str] = (), *, whole: bool = True) -> Survey:
         """Statistics that include the wanted relations and, if `whole`, the graph's others."""
         if len(wanted) > MOST_RELATIONS:
             raise InputError(f"the candidates have {len(wanted):,} relations, and the limit is {MOST_RELATIONS:,}")
+        if started := self._started:
+            self._started = None
+            started.result()
+        return self._surveyed(wanted, whole=whole)
+
+    def _surveyed(self, wanted: Collection[str], *, whole: bool) -> Survey:
         factual = {name for name in wanted if not is_bookkeeping(name)}
 
         def suffices(statistics: Statistics) -> bool:
@@ -110,10 +123,6 @@ class Knowledge:
             }
             statistics = _revised(survey.statistics.over(sorted(relations)), facts, facts.plus(written))
             survey = replace(survey, statistics=statistics)
-        if any(
-            term in OWL or term in RDFS or "type.property" in term for term in {*terms["predicate"], *terms["object"]}
-        ):
-            survey = replace(survey, ontology=mine_ontology(self._graph))
         self._survey = survey
 
 

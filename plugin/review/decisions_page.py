@@ -32,7 +32,7 @@ def decisions_page(
         for term, text in zip(terms, text_of(terms), strict=True)
     ]
     texts = (
-        pl.concat([*rows.select("reason", "clue", "links", "decision"), rows["shown"].explode()])
+        pl.concat([*rows.select("reason", "clue", "links", "text", "extractor", "decision"), rows["shown"].explode()])
         .drop_nulls()
         .unique()
         .sort()
@@ -62,6 +62,9 @@ def decisions_page(
         "sources": [[number[source] for source in shown or ()] for shown in rows["shown"].to_list()],
         "source_count": rows["sources"].list.len().fill_null(0).to_list(),
         **{name: positions(rows[name], terms).tolist() for name in (*TRIPLE, *rival, "focus")},
-        **{name: positions(rows[name], texts).tolist() for name in ("decision", "reason", "clue", "links")},
+        **{
+            name: positions(rows[name], texts).tolist()
+            for name in ("decision", "reason", "clue", "links", "text", "extractor")
+        },
     }
     return render("decisions", data)

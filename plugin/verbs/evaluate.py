@@ -1,23 +1,30 @@
 """`evaluate`: decisions against gold facts."""
 
 import io
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
-from kgpop.loaders.decisions import read_decisions
-from kgpop.loaders.rdf import read_triples
+from kgpop.loaders.decisions import read_decisions, read_triples_table
+from kgpop.loaders.fields import TRIPLE_FIELDS
+from kgpop.loaders.rdf import FORMATS, read_triples
+from kgpop.loaders.registry import sniff
+from kgpop.loaders.statements import flagged, from_cells, refuse_problems, with_triple_checked
 from kgpop.loaders.streams import open_source
 from kgpop.notebook import table_html
 from kgpop.shapes.arrays import Floats
-from kgpop.shapes.literals import canonical
-from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.columns import mapped, matching
+from kgpop.shapes.literals import by_value, evident_value
+from kgpop.shapes.terms import LITERAL, NAME, TRIPLE, as_iri, literal
 
 TOP = (10, 100, 1000)
 
@@ -76,16 +83,12 @@ Decisions = FilePath | pl.DataFrame
 
 
 def evaluate(decisions: Decisions | Iterable[Decisions], gold: FilePath) -> Evaluation:
-    """Score decisions files, or the `decisions` of results, against an RDF file of gold facts."""
-    with open_source(gold) as source:
-        facts = read_triples(source)
-    if facts.is_empty():
-        raise source.error("there are no gold facts in it")
-    facts = facts.with_columns(canonical(facts["object"])).unique()
+    """Score decisions files, or the `decisions` of results, against gold facts in RDF or a table."""
+    facts = _comparable(_gold(gold)).select(TRIPLE).unique()
     scores, curves = [], []
     for n, one in enumerate([decisions] if isinstance(decisions, str | PathLike | pl.DataFrame) else decisions, 1):
         table, name = (one, f"decisions {n}") if isinstance(one, pl.DataFrame) else (read_decisions(one), str(one))
-        table = table.with_columns(canonical(table["object"]))
+        table = _comparable(table)
         wanted = max(len(facts.join(table.filter(decision="known"), on=TRIPLE, how="anti")), 1)
         ranked = table.filter(decision="accepted").sort("weight", "confidence", descending=True, maintain_order=True)
         ranked = ranked.join(facts.with_columns(gold=True), on=TRIPLE, how="left", maintain_order="left")
@@ -96,3 +99,39 @@ def evaluate(decisions: Decisions | Iterable[Decisions], gold: FilePath) -> Eval
         scores.append(Scores(name, len(ranked), int(right[-1]), *totals, top))  # type: ignore[call-arg, arg-type]
         curves.append((recall[1:], precision[1:]))
     return Evaluation(scores, curves)
+
+
+def _gold(path: FilePath) -> pl.DataFrame:
+    with open_source(path) as source:
+        if source.suffix in FORMATS or sniff(source) == "rdf":
+            facts = read_triples(source)
+        else:
+            facts = with_triple_checked(from_cells(read_triples_table(source, TRIPLE_FIELDS)))
+            facts = facts.with_columns(
+                mapped(facts[part], partial(_gold_term, is_object=part == "object")) for part in TRIPLE
+            )
+            is_named = matching(facts["subject"], r"^\?") | matching(facts["predicate"], r"^\?")
+            refuse_problems(
+                flagged(facts, is_named, "gold facts need IRIs, as there is no graph to match names in"),
+                f"{source.name}, line",
+            )
+    if facts.is_empty():
+        raise source.error("there are no gold facts in it")
+    return facts
+
+
+def _gold_term(cell: str, *, is_object: bool) -> str:
+    if not cell.startswith(NAME):
+        return cell
+    text = cell[len(NAME) :]
+    return as_iri(text) or (
+        str(evident_value(text) or (text if re.fullmatch(LITERAL, text) else literal(text))) if is_object else cell
+    )
+
+
+def _comparable(triples: pl.DataFrame) -> pl.DataFrame:
+    """With one spelling for each IRI and each value."""
+    triples = triples.with_columns(
+        mapped(triples[part], lambda term: unquote(term) if term[0] == "<" else term) for part in TRIPLE
+    )
+    return triples.with_columns(by_value(triples["object"]))

@@ -16,7 +16,7 @@ from kgpop.progress import Progress, silent
 from kgpop.shapes.arrays import Ints, Mask, best_rows, marked, matches, numbered
 from kgpop.shapes.columns import positions
 from kgpop.shapes.statistics import tally
-from kgpop.shapes.terms import TRIPLE, digest, local_name, text_of
+from kgpop.shapes.terms import TRIPLE, digest, literal, local_name, text_of
 from kgpop.shapes.vocabulary import ALIASES, ITSRDF, KGP, LABELS, PROV
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import relation_triples
@@ -31,14 +31,16 @@ _NEGATIVES_PER_EXAMPLE = 3
 class Extraction:
     summary: dict[str, int]
     statements: pl.DataFrame = field(repr=False)
-    """Links and relations: subject, predicate, object, confidence and source."""
+    """Links and relations: subject, predicate, object, confidence, source and text."""
 
     def save(self, path: FilePath) -> None:
         """As RDF-star in Turtle, which `populate` reads."""
         statement = pl.format("<< {} {} {} >> kgp:confidence {}", *TRIPLE, "confidence")
         line = pl.concat_str(statement, " ; prov:wasDerivedFrom " + pl.col("source"), pl.lit(" .\n"), ignore_nulls=True)
         prefixes = f"@prefix kgp: <{KGP.base}> .\n@prefix prov: <{PROV.base}> .\n"
-        write_file(path, prefixes + self.statements.select(line.str.join("")).item())
+        sentences = self.statements.select("source", "text").drop_nulls().unique(maintain_order=True).rows()
+        texts = "".join(f"{source} kgp:text {literal(text)} .\n" for source, text in sentences)
+        write_file(path, prefixes + self.statements.select(line.str.join("")).item() + texts)
 
     def _repr_html_(self) -> str:
         return table_html(self.summary, self.statements)
@@ -99,7 +101,9 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
 
     pair, relation, score = found
     names = pl.Series([f"<urn:mention:{digest(read[n].source + read[n].text, 12)}:{a}-{b}>" for n, (a, b) in mentions])
-    sources = pl.Series([one.source for one in read]).gather(sentence[subject[pair]])
+    sources, texts = (
+        pl.Series([getattr(one, part) for one in read]).gather(sentence[subject[pair]]) for part in ("source", "text")
+    )
     links = links[marked(np.append(subject[pair], value[pair]), len(mentions))[links.mention]]
     relations = [
         names.gather(subject[pair]),
@@ -107,9 +111,10 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
         names.gather(value[pair]),
         score,
         sources,
+        texts,
     ]
     linked = [names.gather(links.mention), ITSRDF.taIdentRef, known.entities.gather(links.node), links.score]
-    columns = (*TRIPLE, "confidence", "source")
+    columns = (*TRIPLE, "confidence", "source", "text")
     statements = pl.concat(
         [pl.DataFrame(dict(zip(columns, part, strict=False))) for part in (relations, linked)], how="diagonal"
     )

@@ -9,6 +9,8 @@ from os import PathLike
 import numpy as np
 import polars as pl
 
+from kgpop.candidates.relations import Relations
+from kgpop.candidates.schema import Schema
 from kgpop.connection import Connection, GraphInput, require_triples
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
@@ -96,12 +98,12 @@ def mine(
     preset: Preset = "default",
     progress: Progress = silent,
 ) -> Mined:
-    """Mine clues for all relations that state facts, or for `relations`: IRIs, or a file with one a line."""
+    """Mine clues for all relations that state facts, or for `relations`: IRIs or names, or a file with one a line."""
     strategy, chosen = strategy_for(preset), None if relations is None else _relation_list(relations)
     with closing(Connection.to(graph).open()) as opened:
         require_triples(opened)
         progress("mine", 0, None)
-        sizes, notes = _sizes(opened, chosen)
+        sizes, notes = _sizes(opened, None if chosen is None else _relations(opened, chosen))
         counted = mine_statistics(opened, largest(sizes))
         budget = 2 * MOST_LISTED_COUNTS - 4 * counted.shared_pairs.nnz
         counted = _largest_within(counted, counted.overlap.astype(bool).toarray(), budget)
@@ -142,12 +144,24 @@ def _largest_within(statistics: Statistics, cells: Mask, budget: int) -> Statist
     return statistics.over([statistics.relations[n] for n in np.sort(order[used <= budget])])
 
 
-def _relation_list(relations: FilePath | Iterable[str]) -> set[str]:
+def _relation_list(relations: FilePath | Iterable[str]) -> dict[str, str]:
+    """The place of each name."""
     if not isinstance(relations, str | PathLike):
-        return {iri(expand(name), "relations") for name in relations}
+        return dict.fromkeys(relations, "relations")
     with open_source(relations) as source:
         lines = [(number, line.strip()) for number, line in enumerate(source.lines(), 1)]
-        listed = {iri(expand(line), f"{source.name}, line {n}") for n, line in lines if line and line[0] != "#"}
-    if not listed:
+    if not (listed := {line: f"{source.name}, line {n}" for n, line in lines if line and line[0] != "#"}):
         raise source.error("it lists no relation")
     return listed
+
+
+def _relations(graph: Graph, places: dict[str, str]) -> set[str]:
+    known, found = Relations(graph, Schema(graph)), set()
+    for name, place in places.items():
+        if ":" in name:
+            found.add(iri(expand(name), place))
+        elif ways := known.match(name):
+            found.update(match.relation for match in ways[0])
+        else:
+            raise InputError(f"{place}: {name!r} matches none of the graph's relations")
+    return found

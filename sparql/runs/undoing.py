@@ -78,9 +78,9 @@ def _without_descriptions_in_use(graph: Graph, doomed: pl.DataFrame, runs: list[
 def _remove(graph: Graph, target: str | None, facts: pl.DataFrame) -> tuple[int, int]:
     """How many of the triples went, and how many a union default graph still shows from a named one."""
     view = graph.on(target)
-    present = held(view, facts)
+    present = held(view, facts, canonical)
     send(graph, graph.delete, facts.select(*TRIPLE, graph=pl.lit(target, pl.String)))
-    left = held(view, facts, as_spelled=not graph.rewrites_literals)
+    left = held(view, facts, canonical if graph.rewrites_literals else pl.Series.clone)
     stuck = facts.filter(left)
     if target is None:
         stuck = stuck.filter(~held(graph.on(NAMED_GRAPHS), stuck))

@@ -62,6 +62,8 @@ function evidence(row) {
     ...line("Clue:", text("clue", row)),
     ...line("Lost to:", lost && PARTS.map((part) => name("rival_" + part, row)).join(" · ")),
     ...(lost ? [conflict(row)] : []),
+    ...line("Text:", text("text", row)),
+    ...line("Extractor:", text("extractor", row)),
     ...line("Links:", text("links", row)),
     ...line("Sources:", sources),
     html("p", { class: "quiet" }, PARTS.map((part) => data.terms[data[part][row]]).join(" ")));

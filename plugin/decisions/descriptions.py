@@ -1,0 +1,41 @@
+"""The labels and classes that new entities may be given."""
+
+import numpy as np
+import polars as pl
+
+from kgpop.candidates.batch import Batch
+from kgpop.decisions.shacl_check import ShaclCheck
+from kgpop.knowledge.context import Context
+from kgpop.shapes.ontology import with_ancestors
+from kgpop.shapes.roles import Role, Side
+from kgpop.shapes.terms import TRIPLE, frame
+from kgpop.shapes.vocabulary import RDF, SH
+
+
+def allowed_descriptions(
+    descriptions: dict[str, list[tuple[str, str]]], batch: Batch, context: Context
+) -> pl.DataFrame:
+    """As triples. A class is left out if a stated relation of the entity rules it out, and either if a shape does."""
+    if not descriptions:
+        return frame([])
+    ontology, forbidden = context.scope.survey.ontology, dict[str, set[str]]()
+    for subject, relation, value in batch.values.select(TRIPLE).rows():
+        for side, end in zip(Side, (subject, value), strict=True):
+            if end in descriptions:
+                forbidden.setdefault(end, set()).update(ontology.forbidden_classes(Role(relation, side)))
+    described = frame(
+        (entity, link, value)
+        for entity, classes in sorted(forbidden.items())
+        for link, value in descriptions[entity]
+        if link != RDF.type or classes.isdisjoint(with_ancestors([value], ontology.parents))
+    )
+    check = ShaclCheck(context.graph, context.other_shapes) if len(context.other_shapes) else None
+    while check and len(found := check.breaches(_weighed(described), frame([]))):
+        barred = found.filter(severity=SH.Violation)["row"].to_numpy()
+        described = described[np.delete(np.arange(len(described)), barred)]
+    return described
+
+
+def _weighed(described: pl.DataFrame) -> pl.DataFrame:
+    """A class is given up before a label."""
+    return described.with_columns(row=pl.int_range(pl.len()), weight=(pl.col("predicate") != RDF.type).cast(pl.Float64))
