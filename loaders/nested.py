@@ -8,7 +8,7 @@ from typing import Any
 
 from kgpop.loaders.fields import TRIPLE_FIELDS, Fields, key_of, keys_of, match_fields, states_triples, words
 from kgpop.loaders.json_values import BadLine
-from kgpop.loaders.objects import as_dict, as_text, is_nested, joined_tokens, plain
+from kgpop.loaders.objects import as_dict, as_text, is_nested, joined_tokens, plain, spanned
 from kgpop.loaders.records import Node, Record, Records, is_node_header
 from kgpop.loaders.surroundings import NODE_LISTS, Surroundings, read_node
 from kgpop.loaders.tables import Table
@@ -20,6 +20,8 @@ _STATEMENT_LISTS = frozenset(
 _NO_STATEMENTS = frozenset(
     (*NODE_LISTS, *words("tokens token tokenizedtext spans ner windows mentions entitymentions corefs"))
 )
+_EMPTY_RESULTS = frozenset((*_NO_STATEMENTS, "sentences", "sentence"))
+"""What an extractor's result still has when it has found no statement."""
 _DETAILS = ("properties", "metadata", "attributes")
 _MOST_IN_A_ROW = 7
 _EXPECTED = "expected a subject, a predicate and an object"
@@ -56,6 +58,9 @@ class NestedReader:
             if states_triples(keys) and not any(_is_statement_list(key, value[key]) for key in keys.values()):
                 return self._statements(value, keys, around)
             return self._container(value, around, is_expected=is_expected)
+        if isinstance(value, list) and _is_classified_pair(value):
+            pair, (relation, score) = value
+            return self._walk({**pair, "predicate": relation, "confidence": score}, around, is_expected=is_expected)
         if isinstance(value, list) and self._is_row(value):
             return self._row(value, around)
         if isinstance(value, list) and (not value or any(map(is_nested, value))):
@@ -85,8 +90,8 @@ class NestedReader:
             return [{name: cell.strip() or None for name, cell in cells.items()}]
         for inner in (as_dict(value[key]) for key in _DETAILS if key in value):
             cells = {name: inner[key] for name, key in keys_of(inner, self._fields).items()} | cells
-        subjects, objects = (_nodes(cells.pop(end), keys[end]) for end in ("subject", "object"))
-        if not cells.get("text") and not around.context.get("text"):
+        subjects, objects = (_nodes(cells.pop(end), keys[end], value) for end in ("subject", "object"))
+        if "text" not in cells and "text" not in around.context:
             cells["text"] = joined_tokens(value)
         details: Record = {name: text for name, cell in cells.items() if (text := as_text(cell))}
         return [
@@ -107,7 +112,7 @@ class NestedReader:
                     is_empty = False
                     yield record
         given = {name: key for name, key in keys_of(value, TRIPLE_FIELDS).items() if key != "source"}
-        found_nothing = bool(parts.keys() & {*_NO_STATEMENTS, "sentences", "sentence"})
+        found_nothing = not _EMPTY_RESULTS.isdisjoint((*parts, *as_dict(parts.get("metadata"))))
         if is_empty and (len(given) >= 2 or (is_expected and not found_nothing)):
             problem = f"{_EXPECTED}, and its keys are {', '.join(map(str, value))[:200]}"
             yield {"problem": problem, **{name: as_text(value[key]) for name, key in given.items()}}
@@ -137,8 +142,10 @@ def _with_statements(parts: dict[str, Any]) -> dict[str, Any]:
     return parts
 
 
-def _nodes(value: Any, key: object) -> list[Node]:
-    if not isinstance(value := plain(value), list):
+def _nodes(value: Any, key: object, statement: dict[Any, Any]) -> list[Node]:
+    if isinstance(value := plain(value), dict) and "pos" in value and not value.get("name"):
+        value = value | {"name": spanned(statement, value["pos"])}
+    if not isinstance(value, list):
         return [read_node(value)]
     if len(value) == 4 and all(str(offset).isdigit() for offset in value[:2]) and not str(value[2]).isdigit():
         return [Node(as_text(value[3]))]  # a span: start, end, label and text
@@ -147,6 +154,13 @@ def _nodes(value: Any, key: object) -> list[Node]:
 
 def _has_ends(value: dict[Any, Any]) -> bool:
     return not keys_of(value, TRIPLE_FIELDS).keys().isdisjoint(("subject", "object"))
+
+
+def _is_classified_pair(items: list[Any]) -> bool:
+    """A classifier's input, and its answer of a relation and a score."""
+    if len(items) != 2 or not isinstance(items[0], dict) or not isinstance(items[1], list | tuple):
+        return False
+    return len(items[1]) == 2 and keys_of(items[0], TRIPLE_FIELDS).keys() == {"subject", "object"}
 
 
 def _is_listed_node(value: Any) -> bool:

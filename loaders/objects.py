@@ -12,7 +12,8 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float | dict | list):
         return value
     if isinstance(value, tuple):
-        return dict(zip(value._fields, value, strict=True)) if hasattr(value, "_fields") else list(value)
+        # A named tuple that is long enough may be a statement, whatever its fields are called.
+        return value._asdict() if hasattr(value, "_asdict") and len(value) < 3 else list(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     if isinstance(value, Mapping):
@@ -60,6 +61,16 @@ def joined_tokens(value: dict[Any, Any]) -> str | None:
     """The text of the value's list of tokens, if it has one."""
     tokens = next((plain(value[key]) for key in _WORD_LISTS if key in value), None)
     return "".join(map(_word, map(plain, tokens))).strip() or None if isinstance(tokens, list) else None
+
+
+def spanned(value: dict[Any, Any], span: Any) -> str | None:
+    """The characters of the value's text, or its tokens, from one offset to another."""
+    if not (isinstance(span := plain(span), list) and len(span) == 2 and all(str(n).isdecimal() for n in span)):
+        return None
+    within = slice(*map(int, span))
+    if isinstance(text := value.get("text"), str):
+        return as_text(text[within])
+    return as_text(tokens[within]) if isinstance(tokens := plain(value.get("token")), list) else None
 
 
 def _word(token: Any) -> str:

@@ -63,9 +63,7 @@ def _context(container: dict[Any, Any]) -> Record:
     if document := as_dict(cells.get("source")):
         origin = document.get("id") or as_dict(document.get("metadata")).get("source")
         cells |= {"text": document.get("page_content"), "source": origin}
-    cells.setdefault("source", container.get("id") or container.get("id_"))
-    if not cells.get("text"):
-        cells["text"] = joined_tokens(container)
+    cells = {"source": container.get("id", container.get("id_")), "text": joined_tokens(container)} | cells
     return {name: text for name, cell in cells.items() if not is_nested(cell) and (text := as_text(cell))}
 
 

@@ -124,9 +124,9 @@ def _gold_term(cell: str, *, is_object: bool) -> str:
     if not cell.startswith(NAME):
         return cell
     text = cell[len(NAME) :]
-    return as_iri(text) or (
-        str(evident_value(text) or (text if re.fullmatch(LITERAL, text) else literal(text))) if is_object else cell
-    )
+    if (term := as_iri(text)) or not is_object:
+        return term or cell
+    return text if re.fullmatch(LITERAL, text) else str(evident_value(text) or literal(text))
 
 
 def _comparable(triples: pl.DataFrame) -> pl.DataFrame:
