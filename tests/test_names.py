@@ -91,7 +91,7 @@ def test_twins_are_one_entity():
 
 
 def test_a_name_that_was_cut_at_its_comma_is_rejoined():
-    graph = ':a rdfs:label "Albany, Georgia" . :b rdfs:label "Georgia" ; :near :rouen . :c rdfs:label "Albany" .'
+    graph = ':a rdfs:label "Albany, Georgia" . :b rdfs:label "Georgia, Rouen" . :c rdfs:label "Albany" .'
     assert accepted(judged([("Albany", "likes", "Georgia, Ada")], graph)) == {"a likes ada"}
     assert accepted(judged([("Albany", "likes", "Georgia, Rouen")], graph)) == {"c likes b"}
 
@@ -141,7 +141,7 @@ def test_a_map_gives_synonyms_and_inverses(file, name, content):
 
 @pytest.mark.parametrize(
     "value",
-    ["N/A", "unknown", "NULL", "[not mentioned in the text]", "?", "Place", "person", "birthPlace", "likes", "1815", f"{EX}City"],
+    ["N/A", "unknown", "NULL", "[not mentioned in the text]", "?", "Place", "person", "birthPlace", "likes", "1815", "He", "this album", f"{EX}City"],
 )  # fmt: skip
 def test_what_is_no_individual_is_never_made_one(value):
     result = judged([("ada", "birthPlace", value), (value, "birthPlace", "rouen")], **NEW)
@@ -190,3 +190,27 @@ def test_a_gate_knows_the_entities_that_it_has_made():
     with kgpop.Gate(store_of(SCHEMA)) as gate:
         gate.populate([("ada", "likes", "São Paulo", 0.9)], **NEW)
         assert gate.populate([("ada", "likes", "SAO PAULO", 0.9)], **NEW).summary["known"] == 1
+
+
+@pytest.mark.parametrize(
+    ("known", "name", "is_made"),
+    [
+        ("Addis Ababa City Hall", "Addis Abiba City Hall", False),
+        ("Quine Tapes Volume 1", "The Quine Tapes: Volume I", False),
+        ("Ada B. Byron", "Ada Byron", False),
+        ("Elizabeth II", "Queen Elizabeth II", False),
+        ("Amatriciana sauce", "Amatriciana", False),
+        ("University of Cambridge", "Cambridge University", False),
+        ("Maple Ridge, Alpena County, Michigan", "Maple Ridge, Michigan", False),
+        ("Madison County, Ohio", "Madison County, Indiana", True),
+        ("New York Times", "New York", True),
+        ("Gdynia", "FC Gdynia", True),
+        ("Henry VII of England", "Henry VIII of England", True),
+        ("Maria Gomez", "Mario Gomez", True),
+        ("Vitamin B", "Vitamin A", True),
+    ],
+)
+def test_a_likely_variant_of_a_name_is_not_made_a_second_entity(known, name, is_made):
+    beside_the_graphs = judged([("ada", "likes", name)], f':a rdfs:label "{known}" .', **NEW)
+    beside_a_new_one = judged([("ada", "likes", name), ("blaise", "likes", known)], **NEW)
+    assert beside_the_graphs.summary["failed"]["names"] == beside_a_new_one.summary["failed"]["names"] == (not is_made)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kgpop.candidates.finder import Finder, backed_by
 from kgpop.candidates.index import Hit
 from kgpop.candidates.names import Names
-from kgpop.candidates.placeholders import is_missing, is_schema_word
+from kgpop.candidates.placeholders import is_missing, is_reference, is_schema_word
 from kgpop.candidates.values import read_value
 from kgpop.shapes.literals import Literal, evident_value
 from kgpop.shapes.names import Likeness, Name, tidy, unwrapped
@@ -58,10 +58,12 @@ class EndReader:
         parts = value.term.removeprefix(NAME).split(", ", 3)
         for cut in range(len(parts) - 1, 0, -1):
             longer = ", ".join((subject.term, *parts[:cut]))
-            is_named = any(hit.likeness <= Likeness.SPELLING for hit in self.finder.hits(_clean(longer), relation))
-            if is_named and not self.finder.entities(_clean(value.term), relation, Side.OBJECT):
+            if self._is_name(longer, relation) and not self._is_name(value.term, relation):
                 return subject._replace(term=longer), value._replace(term=NAME + ", ".join(parts[cut:]))
         return subject, value
+
+    def _is_name(self, term: str, relation: str) -> bool:
+        return any(hit.likeness <= Likeness.SPELLING for hit in self.finder.hits(_clean(term), relation))
 
     def _read_anew(self, end: End, relation: str, side: Side) -> Reading | list[Hit]:
         if not end.term.startswith(NAME):
@@ -113,6 +115,8 @@ class EndReader:
             return _placeholder(side, "names")
         if habit and relation in TYPES[:2]:
             cause = "matches no class of the graph"
+        elif is_reference(text):
+            cause = "refers to something without naming it"
         elif self.finder.names_schema(text, relation):
             cause = "names a class or a property, not an individual"
         elif evident := evident_value(text):

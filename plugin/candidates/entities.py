@@ -61,6 +61,9 @@ class Entities:
         labelled = {hit.likeness for hit in by_label if hit.likeness <= Likeness.SPELLING}
         return sorted(by_label + [hit for hit in by_address if hit.likeness not in labelled])
 
+    def variants(self, name: Name) -> list[str]:
+        return [term for index in self._indexes for term in index.variants(name)] if self.is_indexed else []
+
     def _ask(self, name: Name, relation: str) -> tuple[list[Hit], list[Hit]]:
         """Without an index only a few spellings can be tried, in the namespaces of the relation's own triples."""
         forms = sorted({name.text, name.text.title(), name.text.capitalize(), name.text.lower()})

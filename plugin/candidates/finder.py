@@ -6,7 +6,7 @@ from functools import cache
 
 from kgpop.candidates.index import Hit
 from kgpop.candidates.names import Names
-from kgpop.candidates.placeholders import is_missing, is_schema_word
+from kgpop.candidates.placeholders import is_missing, is_reference, is_schema_word
 from kgpop.shapes.names import Likeness, Name, folded, name_words
 from kgpop.shapes.ontology import with_ancestors
 from kgpop.shapes.roles import Side
@@ -37,7 +37,7 @@ class Finder:
         """The closest matches that can stand at this end."""
         if side is Side.OBJECT and relation in TYPES[:2]:
             return [Hit(Likeness.EXACT, name)] if (name := self.class_named(text)) else []
-        if self.echoes(text, relation):
+        if self.echoes(text, relation) or is_reference(text):
             return []
         hits = [
             hit
@@ -49,6 +49,8 @@ class Finder:
             return _closest([hit for hit in hits if hit.likeness <= loosest])
         if side is Side.OBJECT and all(hit.likeness > Likeness.AFFIX for hit in hits):
             hits += self._spelled([f"{text} {ending}" for ending in self._endings(relation)], relation)
+        if not hits and text.count(", ") > 1:  # a town and its county, and then their country
+            hits += self._spelled([text.rpartition(", ")[0]], relation)
         if not hits and 0 < text.count(", ") < 3:
             return self._in_region(*text.split(", ", 1), relation=relation, side=side)
         return _closest(sorted(hits or self._reworded(text, relation)))

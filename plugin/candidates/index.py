@@ -1,13 +1,19 @@
 """An index from names to terms that tolerates other spellings."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from kgpop.candidates.variants import Wording
+from kgpop.shapes.columns import strings
 from kgpop.shapes.names import Likeness, Name, folded, plain_keys
+
+# A word that more names have says too little about any of them.
+_MOST_WITH_A_WORD = 300
 
 
 class Hit(NamedTuple):
@@ -17,32 +23,61 @@ class Hit(NamedTuple):
     """What the graph's name has beyond the one that was sought."""
 
 
-class NameIndex:
-    """Only the hashes of the names' keys are kept beside the two columns, as a dictionary would be far larger."""
+class _Rows:
+    """Row numbers by key. Only the keys' hashes are kept, as a dictionary would be far larger."""
 
-    def __init__(self, names: pl.Series, terms: pl.Series) -> None:
-        self._names, self._terms = names, terms
-        keyed = (
-            (hash(key), row)
-            for row, (name, plain) in enumerate(zip(names, plain_keys(names), strict=True))
-            for key in ((plain,) if plain else _keys(name))
-        )
+    def __init__(self, keys: Iterable[Iterable[str]]) -> None:
+        keyed = ((hash(key), row) for row, some in enumerate(keys) for key in some)
         table = np.fromiter(keyed, dtype=np.dtype((np.int64, 2))).reshape(-1, 2)
         self._hashes, self._rows = np.ascontiguousarray(table[np.argsort(table[:, 0])].T)
-        self._added: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._added: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, keys: Iterable[str], row: int) -> None:
+        for key in keys:
+            self._added[key].append(row)
+
+    def having(self, key: str, most: int | None = None) -> list[int]:
+        """None at all if there are more than `most`."""
+        start, end = self._hashes.searchsorted([hash(key), hash(key) + 1])
+        added = self._added.get(key, [])
+        return [] if most and end - start + len(added) > most else self._rows[start:end].tolist() + added
+
+
+class NameIndex:
+    def __init__(self, names: pl.Series | None = None, terms: pl.Series | None = None) -> None:
+        self._names, self._terms = (strings([]) if column is None else column for column in (names, terms))
+        self._added: list[tuple[str, str]] = []
+        named = zip(self._names, plain_keys(self._names), strict=True)
+        self._by_key = _Rows((plain,) if plain else _keys(name) for name, plain in named)
+
+    @cached_property
+    def _by_word(self) -> _Rows:
+        return _Rows(Wording.of(name).words for name in (*self._names, *(name for name, _ in self._added)))
 
     def add(self, name: str, term: str) -> None:
-        for key in _keys(name):
-            self._added[key].append((name, term))
+        row = len(self._names) + len(self._added)
+        self._added.append((name, term))
+        self._by_key.add(_keys(name), row)
+        if "_by_word" in vars(self):
+            self._by_word.add(Wording.of(name).words, row)
 
     def find(self, name: Name) -> list[Hit]:
-        return sorted({hit for known, term in self._near(name) if (hit := compared(name, known, term))})
+        near = self._entries(row for key in {name.whole, name.core} for row in self._by_key.having(key))
+        return sorted({hit for known, term in near if (hit := compared(name, known, term))})
 
-    def _near(self, name: Name) -> Iterator[tuple[str, str]]:
-        for key in {name.whole, name.core}:
-            start, end = self._hashes.searchsorted([hash(key), hash(key) + 1])
-            yield from ((self._names[row], self._terms[row]) for row in self._rows[start:end].tolist())
-            yield from self._added.get(key, ())
+    def variants(self, name: Name) -> list[str]:
+        """The terms whose names this one may be another spelling of. They share one of its two rarest words."""
+        wording = Wording.of(name.text)
+        sharing = sorted(
+            filter(None, (self._by_word.having(word, _MOST_WITH_A_WORD) for word in wording.words)), key=len
+        )
+        rows = {row for rows in sharing[:2] for row in rows}
+        rows.update(row for key in _keys(name.text) for row in self._by_key.having(key, _MOST_WITH_A_WORD))
+        return sorted({term for known, term in self._entries(rows) if wording.may_be(Wording.of(known))})
+
+    def _entries(self, rows: Iterable[int]) -> Iterator[tuple[str, str]]:
+        size = len(self._names)
+        return ((self._names[row], self._terms[row]) if row < size else self._added[row - size] for row in rows)
 
 
 def compared(name: Name, known_name: str, term: str) -> Hit | None:

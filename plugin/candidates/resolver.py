@@ -24,6 +24,7 @@ from kgpop.shapes.vocabulary import ITSRDF, KGP, OWN, RDF
 from kgpop.sparql.graph import Graph
 
 FAILURES = ("names", "relations", "values", "records")
+_UNMATCHED = Failure("names", "matches no entity of the graph")
 _ENDS = [[f"{end}{part}" for part in ("", "_type", "_id")] for end in ("subject", "object")]
 
 
@@ -49,7 +50,7 @@ class Resolver:
     def __init__(self, graph: Graph, names: Names, new_entity_base: str | None, mapping: list[MapEntry]) -> None:
         self._graph, self._names = graph, names
         self._ends, self.predicates = EndReader(names), PredicateReader(names, mapping)
-        self._new_entities = NewEntities(new_entity_base) if new_entity_base else None
+        self._new_entities = NewEntities(new_entity_base, names.entities) if new_entity_base else None
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with terms for names, and with a `problem` and its kind of `failure` where none can be written.
@@ -121,7 +122,7 @@ class Resolver:
         else:
             statement.failure = next((one for one in statement.readings if isinstance(one, Failure)), None)
 
-    def _make_entities(self, statements: list[_Statement]) -> dict[Name, str | None]:
+    def _make_entities(self, statements: list[_Statement]) -> dict[Name, str | Failure]:
         if not self._new_entities:
             return {}
         names, classes = Counter[Name](), defaultdict[Name, Counter[str]](Counter)
@@ -133,18 +134,18 @@ class Resolver:
         return self._new_entities.make(names, classes)
 
     def _terms(
-        self, statement: _Statement, made: dict[Name, str | None], links: set[tuple[str, str, str]]
+        self, statement: _Statement, made: dict[Name, str | Failure], links: set[tuple[str, str, str]]
     ) -> tuple[str | None, ...]:
         """The triple, and the kind and cause of its failure. The statements about its mentions go to `links`."""
         terms, failure = [end.term for end in statement.ends], statement.failure
         for side, reading in zip(Side, statement.readings, strict=False):
             if isinstance(reading, str):
                 terms[side] = reading
-            elif isinstance(reading, Name) and (entity := made.get(reading)):
-                terms[side] = entity
             elif isinstance(reading, Name):
-                cause = "could be any of several new entities" if reading in made else "matches no entity of the graph"
-                failure = failure or Failure("names", f"its {side.name.lower()} {cause}")
+                if isinstance(entity := made.get(reading, _UNMATCHED), str):
+                    terms[side] = entity
+                else:
+                    failure = failure or entity._replace(cause=f"its {side.name.lower()} {entity.cause}")
             elif not isinstance(reading, Failure) and not statement.failure:
                 terms[side] = mention = statement.mention(side, reading)
                 options = reading if len(reading) <= MOST_NAMESAKES else ()
