@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import baselines, quality, scale
+from benchmarks import baselines, gate, quality, scale
 from benchmarks.inputs import Inputs
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
         *(quality.quality, quality.trust, quality.changed_data, quality.mentions),
         *(baselines.solving, baselines.mining, baselines.validating, baselines.loading, baselines.reading),
         *(scale.many_candidates, scale.large_graph, scale.endpoints, scale.killed_writes),
+        *(gate.one_candidate, gate.names),
         *(scale.interfaces, scale.review_page),
     )
 }

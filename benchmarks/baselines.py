@@ -131,12 +131,12 @@ def reading(inputs: Inputs) -> Rows:
 
     for name in TASKS:
         path = inputs.task(name).candidates
-        table = read_candidates(path, None, None).drop("scored")
+        table = read_candidates(path).select(*TRIPLE, "source", "confidence")
         table.write_csv(inputs.work / "rows.tsv", separator="\t")
         table.write_ndjson(inputs.work / "rows.jsonl")
         files = {"RDF-star": path, "TSV": inputs.work / "rows.tsv", "JSON Lines": inputs.work / "rows.jsonl"}
         yield {
             "task": name,
             "bare loop": best(bare, path),
-            **{title: best(read_candidates, file, None, None) for title, file in files.items()},
+            **{title: best(read_candidates, file) for title, file in files.items()},
         }

@@ -57,7 +57,7 @@ class Inputs:
         task = Task(self.work / f"{name}-x{copies}", self.work / f"{name}-x{copies}.ttl")
         if task.store.exists():
             return task
-        rows = read_candidates(self.data / name / "candidates.ttl.gz", None, None)
+        rows = read_candidates(self.data / name / "candidates.ttl.gz")
         counts = pl.concat([rows["subject"], rows["object"]]).alias("entity").value_counts()
         hubs = counts.sort("count", "entity", descending=True).head(len(counts) // 100)["entity"].implode()
         graph, random = read_ntriples(self.data / name / "kb.nt.gz"), np.random.default_rng(0)

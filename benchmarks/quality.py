@@ -76,7 +76,7 @@ def changed_data(inputs: Inputs) -> Rows:
     for name in TASKS:
         task, rng = inputs.task(name), random.Random(0)
         graph, gold = (read_ntriples(inputs.data / name / f"{part}.nt.gz") for part in ("kb", "gold"))
-        rows = read_candidates(task.candidates, None, None)
+        rows = read_candidates(task.candidates)
         stated = graph.join(rows, on=TRIPLE, how="semi")
         truth = inputs.work / "truth.nt"
         truth.write_text(document(pl.concat([gold, stated])), "utf-8")

@@ -34,7 +34,8 @@ import rdflib
 from kgpop.loaders.candidates import read_candidates
 graph = rdflib.Graph(store="kgpop")
 graph.open(argv[0])
-for *triple, source, _, confidence in read_candidates(argv[1], None, None).rows():
+statements = read_candidates(argv[1]).select("subject", "predicate", "object", "confidence", "source")
+for *triple, confidence, source in statements.rows():
     graph.store.propose(tuple(rdflib.URIRef(term[1:-1]) for term in triple), confidence, source)
 graph.commit()
 """

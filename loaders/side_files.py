@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kgpop.loaders.fields import CONTEXT_FIELDS, Fields, key_of, keys_of, match_fields
+from kgpop.loaders.fields import CONTEXT_FIELDS, Fields, keys_of, match_fields, words
 from kgpop.loaders.json_values import BadLine, json_values
 from kgpop.loaders.registry import sniff
 from kgpop.loaders.statements import source_term
 from kgpop.loaders.streams import Source, open_source
-from kgpop.loaders.tables import rows_of, tables
+from kgpop.loaders.tables import Table, rows_of, tables
 from kgpop.shapes.terms import mint
 
 TextsInput = str | PathLike[str] | Mapping[str, str]
@@ -21,7 +21,11 @@ INVERSE = "^"
 """Before a relation, it swaps the subject and the object."""
 
 _TEXT_FIELDS = Fields({"source": ("id", *CONTEXT_FIELDS["source"]), "text": CONTEXT_FIELDS["text"]})
-_MAP_HEADERS = frozenset(("name", "from", "synonym", "alias", "source", "phrase"))
+_MAP_FIELDS = Fields(
+    name=words("name from synonym alias source phrase"),
+    relation=words("relation to target property predicate iri"),
+    inverse=words("inverse inverted reverse reversed direction"),
+)
 _FORWARD_MARKS = frozenset(("", "false", "no", "n", "0"))
 _INVERSE_MARKS = frozenset(("inverse", "inverted", "reverse", "reversed", "true", "yes", "y", "1"))
 
@@ -73,18 +77,23 @@ def read_map(given: MapInput) -> list[MapEntry]:
     with open_source(given) as source:
         if source.head_text.lstrip().startswith("{"):
             return list(_json_map(source))
-        entries: list[MapEntry] = []
-        for line, (name, *rest) in rows_of(source, 2):
-            relation, direction = [*rest, "", ""][:2]
-            if name.startswith("#") or (not entries and key_of(name) in _MAP_HEADERS) or not (entries or any(rest)):
-                continue  # a comment, the header, or a title above it
-            is_inverse = direction.lower() in _INVERSE_MARKS
-            if not (name and relation) or any(rest[2:]) or not (is_inverse or direction.lower() in _FORWARD_MARKS):
-                raise source.error("expected a name, a relation, and optionally the word inverse", line)
-            entries.append(MapEntry(f"{source.name}, line {line}", name, INVERSE * is_inverse + relation))
-        if not entries:
+        if not (entries := list(_table_map(source))):
             raise source.error("expected rows with a name and a relation")
         return entries
+
+
+def _table_map(source: Source) -> Iterator[MapEntry]:
+    found = tables(source, lambda cells: {"name", "relation"} <= match_fields(cells, _MAP_FIELDS).keys())
+    for table in found or [Table(list(_MAP_FIELDS), rows_of(source, 2))]:
+        positions = match_fields(table.names, _MAP_FIELDS).values()
+        for line, cells in table.rows:
+            name, relation, direction, *_ = [*("".join(cells[n : n + 1]) for n in positions), ""]
+            if name.startswith("#"):
+                continue
+            is_inverse = direction.lower() in _INVERSE_MARKS
+            if not (name and relation and (is_inverse or direction.lower() in _FORWARD_MARKS)):
+                raise source.error("expected a name, a relation, and optionally the word inverse", line)
+            yield MapEntry(f"{source.name}, line {line}", name, INVERSE * is_inverse + relation)
 
 
 def _json_map(source: Source) -> Iterator[MapEntry]:

@@ -6,6 +6,7 @@ names, which start with NAME. The confidence is text or a number. A bad record h
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -167,7 +168,7 @@ def _bare(text: str) -> str:
 
 
 def _confidence(text: str) -> float | None:
-    text = _bare(text)
+    text = unicodedata.normalize("NFKC", _bare(text))
     with suppress(ValueError):
         number = round(float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1), 12)
         return number if 0 <= number <= 1 else None

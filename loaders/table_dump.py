@@ -8,10 +8,10 @@ from itertools import chain
 import pyoxigraph as ox
 
 from kgpop.loaders.dumps import DumpLog
+from kgpop.loaders.evident import evident_value
 from kgpop.loaders.fields import STATEMENT_FIELDS, TRIPLE_FIELDS, match_fields
 from kgpop.loaders.streams import UNDECODED, Source
 from kgpop.loaders.tables import Table, rows_of, tables
-from kgpop.shapes.literals import evident_value
 from kgpop.shapes.names import tidy
 from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, TRIPLE, escape_iri, expand, mint
 from kgpop.shapes.vocabulary import ALIASES, LABELS

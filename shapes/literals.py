@@ -125,16 +125,6 @@ def canonical(column: pl.Series) -> pl.Series:
     return replaced(column, {typed[int(str(quad.subject)[3:-1])]: str(quad.object) for quad in store})
 
 
-def evident_value(text: str) -> Literal | None:
-    """The literal for text that can only be a number or a date, as a program writes those."""
-    if not text[-1:].isdigit() and not text.endswith("Z"):
-        return None
-    if re.fullmatch(r"0\d+", text):  # a code, such as a postcode
-        return Literal(text, "")
-    datatypes = (XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
-    return next((Literal(text, f"^^{datatype}") for datatype in datatypes if is_valid(text, datatype)), None)
-
-
 def by_value(column: pl.Series) -> pl.Series:
     """One text for each value, whatever its datatype: 5 is 5.0, and a day is its midnight."""
     column = canonical(column)

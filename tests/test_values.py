@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgpop
-from kgpop.candidates.dates import read_date
-from kgpop.candidates.numbers import read_quantity
+from kgpop.loaders.dates import read_date
+from kgpop.loaders.numbers import read_quantity
 from kgpop.shapes.vocabulary import XSD
 from tests.world import EX, facts, store_of, term
 
@@ -119,3 +119,20 @@ def test_known_and_gold_compare_by_value(file):
 def test_a_table_dump_knows_its_header_and_keeps_values(file, table):
     kgpop.load(store := store_of(""), file("dump.csv", table), base=EX)
     assert facts(store) == {(term("Lyon"), term("population"), f'"522250"^^{XSD.integer}')}
+
+
+@pytest.mark.parametrize(
+    ("cell", "loaded"),
+    [
+        ("22 Apr 1840", f'"1840-04-22"^^{XSD.date}'),
+        ("4/22/1840", f'"1840-04-22"^^{XSD.date}'),
+        ("2.4.1840", '"2.4.1840"'),
+        ("1,234,567", f'"1234567"^^{XSD.integer}'),
+        ("1,234", '"1,234"'),
+        ("06900", '"06900"'),
+        ("Apollo 11 1969", term("Apollo_11_1969")),
+    ],
+)
+def test_a_value_in_a_table_dump_never_becomes_an_entity(file, cell, loaded):
+    kgpop.load(store := store_of(""), file("dump.tsv", f"a\tp\t{cell}\n"), base=EX)
+    assert facts(store) == {(term("a"), term("p"), loaded)}

@@ -10,7 +10,8 @@ from kgpop.candidates.index import Hit
 from kgpop.candidates.names import Names
 from kgpop.candidates.placeholders import is_missing, is_reference, is_schema_word
 from kgpop.candidates.values import read_value
-from kgpop.shapes.literals import Literal, evident_value
+from kgpop.loaders.evident import evident_value
+from kgpop.shapes.literals import Literal
 from kgpop.shapes.names import Likeness, Name, tidy, unwrapped
 from kgpop.shapes.roles import Side
 from kgpop.shapes.terms import LITERAL, NAME, PREFIXED, as_iri

@@ -1,9 +1,9 @@
 """Values that were given as text, as literals of a kind that their relation has in the graph."""
 
-from kgpop.candidates import dates
 from kgpop.candidates.habits import Habit
-from kgpop.candidates.numbers import read_quantity
 from kgpop.candidates.units import converted
+from kgpop.loaders import dates
+from kgpop.loaders.numbers import read_quantity
 from kgpop.shapes.literals import INTEGER_RANGES, NUMBERS, Literal, is_valid
 from kgpop.shapes.terms import local_name
 from kgpop.shapes.vocabulary import XSD

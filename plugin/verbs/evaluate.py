@@ -15,6 +15,7 @@ import polars as pl
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
 from kgpop.loaders.decisions import read_decisions, read_triples_table
+from kgpop.loaders.evident import evident_value
 from kgpop.loaders.fields import TRIPLE_FIELDS
 from kgpop.loaders.rdf import FORMATS, read_triples
 from kgpop.loaders.registry import sniff
@@ -23,7 +24,7 @@ from kgpop.loaders.streams import open_source
 from kgpop.notebook import table_html
 from kgpop.shapes.arrays import Floats
 from kgpop.shapes.columns import mapped, matching
-from kgpop.shapes.literals import by_value, evident_value
+from kgpop.shapes.literals import by_value
 from kgpop.shapes.terms import LITERAL, NAME, TRIPLE, as_iri, literal
 
 TOP = (10, 100, 1000)
