@@ -10,10 +10,10 @@ import pyoxigraph as ox
 import kgpop
 from benchmarks.inputs import TASKS, Inputs, read_ntriples, write_candidates
 from benchmarks.measure import command_line
-from kgpop.evaluation import Scores
 from kgpop.loaders.candidates import read_candidates
 from kgpop.paper.settings import CLUE_KINDS, VARIANTS
 from kgpop.shapes.terms import TRIPLE, document
+from kgpop.verbs.evaluate import Scores
 
 Rows = Iterator[dict[str, object]]
 
