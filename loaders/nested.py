@@ -25,7 +25,6 @@ _EMPTY_RESULTS = frozenset((*_NO_STATEMENTS, "sentences", "sentence"))
 _DETAILS = ("properties", "metadata", "attributes")
 _MOST_IN_A_ROW = 7
 _EXPECTED = "expected a subject, a predicate and an object"
-_NOTHING_AROUND = Surroundings()
 
 
 class NestedReader:
@@ -35,11 +34,13 @@ class NestedReader:
     def add(self, line: int, value: Any) -> None:
         if isinstance(value, BadLine):
             self.records.add(line, {"problem": value.cause})
+        elif type(value) is dict and (keys := self._flat_keys(value)):
+            self.records.add(line, {name: value[key].strip() or None for name, key in keys.items()})
         elif _is_listed_node(value):
             node = read_node(value)
             self.records.nodes[node.id or ""] = node
         else:
-            found = list(self._walk(value, _NOTHING_AROUND, is_expected=True))
+            found = list(self._walk(value, Surroundings(), is_expected=True))
             for item, record in enumerate(found, 1):
                 self.records.add(line, {**record, "item": str(item)} if len(found) > 1 else record)
 
@@ -50,6 +51,11 @@ class NestedReader:
             return
         for number, row in enumerate(rows, 1):
             self.add(number, dict(zip(names, row, strict=True)))
+
+    def _flat_keys(self, value: dict[Any, Any]) -> dict[str, Any] | None:
+        """The key of each field of a statement that is all text, as most are. It needs no walk."""
+        keys = keys_of(value, self._fields)
+        return keys if states_triples(keys) and {*map(type, value.values())} == {str} else None
 
     def _walk(self, value: Any, around: Surroundings, *, is_expected: bool) -> Iterable[Record]:
         """Where a statement `is_expected`, anything else is a bad record."""
@@ -86,8 +92,6 @@ class NestedReader:
     def _statements(self, value: dict[Any, Any], keys: dict[str, Any], around: Surroundings) -> list[Record]:
         """One for each object, where a model has listed several."""
         cells = {name: value[key] for name, key in keys.items()}
-        if around is _NOTHING_AROUND and len(cells) == len(value) and {*map(type, cells.values())} == {str}:
-            return [{name: cell.strip() or None for name, cell in cells.items()}]
         for inner in (as_dict(value[key]) for key in _DETAILS if key in value):
             cells = {name: inner[key] for name, key in keys_of(inner, self._fields).items()} | cells
         subjects, objects = (_nodes(cells.pop(end), keys[end], value) for end in ("subject", "object"))
