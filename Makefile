@@ -4,7 +4,7 @@ BIN := .venv/bin
 FOLDERS := $(shell find plugin loaders shapes sparql -type d -not -name __pycache__)
 INSTALL = $(BIN)/pip install --quiet --config-settings editable_mode=strict --editable
 
-.PHONY: demo test benchmark
+.PHONY: demo test benchmark model
 
 demo: .venv/.installed
 	rm -rf demo && mkdir demo
@@ -23,6 +23,9 @@ test: .venv/.installed-test
 
 benchmark: .venv/.installed-benchmarks
 	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
+
+model: .venv/.installed-benchmarks
+	$(BIN)/python -m benchmarks.confidence $(DATA) $(ONLY)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

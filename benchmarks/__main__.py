@@ -7,11 +7,12 @@ import click
 
 from benchmarks import baselines, gate, quality, scale
 from benchmarks.inputs import Inputs
+from benchmarks.measure import print_table
 
 SECTIONS = {
     section.__name__.replace("_", "-"): section
     for section in (
-        *(quality.quality, quality.trust, quality.changed_data, quality.mentions),
+        *(quality.quality, quality.trust, quality.mentions),
         *(baselines.solving, baselines.mining, baselines.validating, baselines.loading, baselines.reading),
         *(scale.many_candidates, scale.large_graph, scale.endpoints, scale.killed_writes),
         *(gate.one_candidate, gate.names),
@@ -32,14 +33,7 @@ def main(data: Path, sections: tuple[str, ...], work: Path | None) -> None:
         inputs = Inputs(data, work or Path(temporary))
         inputs.work.mkdir(parents=True, exist_ok=True)
         for name in sections or SECTIONS:
-            rows = list(SECTIONS[name](inputs))
-            columns = list(dict.fromkeys(column for row in rows for column in row))
-            cells = [
-                [f"{cell:,}" if type(cell := row.get(column, "")) is int else str(cell) for column in columns]
-                for row in rows
-            ]
-            click.echo(f"## {name}\n\n{SECTIONS[name].__doc__}\n")
-            click.echo("".join(f"| {' | '.join(line)} |\n" for line in (columns, ["---"] * len(columns), *cells)))
+            print_table(name, SECTIONS[name].__doc__, SECTIONS[name](inputs))
 
 
 main()

@@ -13,8 +13,7 @@ import pyoxigraph as ox
 import kgpop
 from benchmarks import pairwise
 from benchmarks.inputs import TASKS, Inputs, read_ntriples
-from benchmarks.measure import command_line, python
-from benchmarks.quality import Rows
+from benchmarks.measure import Rows, command_line, python
 from kgpop.loaders.candidates import read_candidates
 from kgpop.shapes.terms import TRIPLE
 

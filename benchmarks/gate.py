@@ -6,8 +6,7 @@ import numpy as np
 
 import kgpop
 from benchmarks.inputs import Inputs, read_ntriples
-from benchmarks.measure import command_line
-from benchmarks.quality import Rows
+from benchmarks.measure import Rows, command_line
 from kgpop.loaders.candidates import read_candidates
 from kgpop.loaders.decisions import read_decisions
 from kgpop.shapes.literals import by_value

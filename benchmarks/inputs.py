@@ -13,6 +13,8 @@ from kgpop.shapes.terms import TRIPLE, document, triples_of
 from kgpop.shapes.vocabulary import KGP, PROV, RDF
 
 TASKS = ("dbpedia", "freebase", "chinese")
+"""Those whose one extractor gives scores, as the papers need."""
+ALL_TASKS = (*TASKS, "llm-webnlg", "lmkbc", "nyt-judged", "codex", "dwie")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,13 @@ class Inputs:
         return self.work / name
 
     def task(self, name: str) -> Task:
-        return Task(self.store(name, self.data / name / "kb.nt.gz"), self.data / name / "candidates.ttl.gz")
+        return Task(self.store(name, self.data / name / "kb.nt.gz"), next((self.data / name).glob("candidates.*")))
+
+    def extracted(self, name: str) -> Path:
+        """What `extract` finds in a task's sentences."""
+        if not (path := self.work / f"{name}-extracted.ttl").exists():
+            kgpop.extract(self.task(name).store, self.data / name / "sentences.jsonl.gz").save(path)
+        return path
 
     def dump(self, name: str) -> Path:
         """A task's graph, uncompressed."""

@@ -5,11 +5,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import click
 import psutil
+
+Rows = Iterator[dict[str, object]]
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,12 @@ def command_line(*arguments: object) -> Measured:
 def python(code: str, *arguments: object, limit: float = 900) -> Measured:
     """The code finds its arguments in `argv`."""
     return measure(sys.executable, "-c", f"import sys; argv = sys.argv[1:]\n{code}", *arguments, limit=limit)
+
+
+def print_table(title: str, description: str | None, section: Rows) -> None:
+    """As Markdown."""
+    rows = list(section)
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    cells = [[f"{cell:,}" if type(cell := row.get(name, "")) is int else str(cell) for name in columns] for row in rows]
+    click.echo(f"## {title}\n\n{description}\n")
+    click.echo("".join(f"| {' | '.join(line)} |\n" for line in (columns, ["---"] * len(columns), *cells)))

@@ -1,21 +1,13 @@
-"""How right the decisions are. Gold facts are used here and nowhere else."""
+"""How right the decisions are."""
 
-import random
-from collections.abc import Iterator
-
-import numpy as np
 import polars as pl
-import pyoxigraph as ox
 
 import kgpop
-from benchmarks.inputs import TASKS, Inputs, read_ntriples, write_candidates
-from benchmarks.measure import command_line
-from kgpop.loaders.candidates import read_candidates
+from benchmarks.inputs import TASKS, Inputs, read_ntriples
+from benchmarks.measure import Rows, command_line
 from kgpop.paper.settings import CLUE_KINDS, VARIANTS
-from kgpop.shapes.terms import TRIPLE, document
+from kgpop.shapes.terms import TRIPLE
 from kgpop.verbs.evaluate import Scores
-
-Rows = Iterator[dict[str, object]]
 
 
 def _cells(scores: Scores) -> dict[str, object]:
@@ -69,40 +61,6 @@ def _declared(inputs: Inputs) -> str:
     unique = kgpop.mine(inputs.task("freebase").store).relations.filter(max_objects="1 (hard)")
     both = declared.join(unique.select(pl.col("relation").str.strip_chars("<>")), on="relation")
     return f"{both['unique'].sum()} of {len(both)}"
-
-
-def changed_data(inputs: Inputs) -> Rows:
-    """The default when the graph or the scores are not as in the tasks."""
-    for name in TASKS:
-        task, rng = inputs.task(name), random.Random(0)
-        graph, gold = (read_ntriples(inputs.data / name / f"{part}.nt.gz") for part in ("kb", "gold"))
-        rows = read_candidates(task.candidates)
-        stated = graph.join(rows, on=TRIPLE, how="semi")
-        truth = inputs.work / "truth.nt"
-        truth.write_text(document(pl.concat([gold, stated])), "utf-8")
-
-        def share(frame: pl.DataFrame, part: float, rng: random.Random = rng) -> pl.DataFrame:
-            return frame.filter(np.array([rng.random() < part for _ in range(len(frame))]))
-
-        cases = {
-            "graph thinned to a tenth": (share(graph, 0.1), task.candidates),
-            "no known candidates": (graph.join(stated, on=TRIPLE, how="anti"), task.candidates),
-            "nearly all known": (pl.concat([graph, share(gold, 0.9)]), task.candidates),
-            "all scores 1.0": (graph, write_candidates(inputs.work / "ones.ttl", rows.with_columns(confidence=1.0))),
-        }
-        for case, (triples, candidates) in cases.items():
-            store = ox.Store()
-            store.bulk_load(document(triples), ox.RdfFormat.N_TRIPLES)
-            result = kgpop.populate(store, candidates, dry_run=True)
-            (scores,) = kgpop.evaluate(result.decisions, truth).scores
-            note = "" if scores.accepted else result.notes[0][:50]
-            yield {
-                "task": name,
-                "change": case,
-                "accepted": scores.accepted,
-                "precision": f"{scores.precision:.1%}",
-                "note": note,
-            }
 
 
 def mentions(inputs: Inputs) -> Rows:

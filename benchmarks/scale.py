@@ -16,8 +16,7 @@ import polars as pl
 
 import kgpop
 from benchmarks.inputs import Inputs
-from benchmarks.measure import command_line, python
-from benchmarks.quality import Rows
+from benchmarks.measure import Rows, command_line, python
 from kgpop.sparql.lookups import relation_triples
 from kgpop.sparql.mining import relation_sizes
 from tests import servers

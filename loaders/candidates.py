@@ -15,9 +15,7 @@ from kgpop.loaders.statements import NODE, checked, from_records
 from kgpop.loaders.streams import open_source
 from kgpop.shapes.columns import matching, with_columns
 from kgpop.shapes.terms import NAME
-from kgpop.shapes.vocabulary import ITSRDF
 
-_ENOUGH_TO_VARY = 50
 CandidateInput = Any
 """A file, a data frame, an extraction library's result, a tuple or a mapping, or any number of these."""
 
@@ -41,10 +39,7 @@ def read_candidates(
         if len(paths) + len(records.rows) > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
-    numbered = (
-        with_columns(_without_empty_scores(rows), input=pl.Series(np.full(len(rows), n)))
-        for n, rows in enumerate(parts)
-    )
+    numbered = (with_columns(rows, input=pl.Series(np.full(len(rows), n))) for n, rows in enumerate(parts))
     return _with_nodes(pl.concat(numbered))
 
 
@@ -86,14 +81,3 @@ def _with_nodes(rows: pl.DataFrame) -> pl.DataFrame:
         named = pl.when(pl.col(end).str.starts_with(NAME)).then("name")
         rows = rows.with_columns(pl.coalesce(named, end).alias(end), **details).drop("name", "type", "id")
     return rows
-
-
-def _without_empty_scores(rows: pl.DataFrame) -> pl.DataFrame:
-    """An input whose relations all score 1, or nearly all the same, has not really scored them."""
-    scored, confidence = rows["scored"].to_numpy(), rows["confidence"].to_numpy()
-    scores = confidence[scored & ~matching(rows["predicate"], f"^{ITSRDF.taIdentRef}$")]
-    if not len(scores):
-        return rows
-    usual = np.median(scores)
-    alike = (scores == usual).sum() >= 0.95 * len(scores) and (usual == 1 or len(scores) >= _ENOUGH_TO_VARY)
-    return with_columns(rows, scored=pl.Series(scored & (confidence != usual))) if alike else rows

@@ -22,6 +22,8 @@ from kgpop.shapes.terms import ABSOLUTE_IRI, LITERAL, NAME, TRIPLE, escape_iri, 
 from kgpop.shapes.vocabulary import KGP, RDF
 
 DETAILS = ("source", "text", "extractor", "subject_type", "object_type", "subject_id", "object_id")
+GIVEN_NAMES = tuple(f"{part}_name" for part in TRIPLE)
+"""The columns that keep what the extractor called each term, once that has been resolved."""
 UNSCORED = 0.5
 """What stands in for a missing confidence, unless the user gives a default."""
 IS_MENTION_TYPE = (pl.col("predicate") == RDF.type) & (pl.col("object") == KGP.Mention)

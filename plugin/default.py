@@ -1,35 +1,44 @@
 """kgpop's own strategy: graded clues, a confidence from all the evidence, and no winner in a near tie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit, logit
 
 from kgpop.candidates.batch import Batch, Linking
 from kgpop.candidates.verdicts import Verdicts
+from kgpop.confidence.estimate import Measurements
 from kgpop.confidence.links import link_posteriors, reading_support
-from kgpop.confidence.model import score
-from kgpop.confidence.remarks import remarks
-from kgpop.evidence import Case, evidence_kinds
+from kgpop.confidence.model import ConfidenceModel, shipped_model
+from kgpop.confidence.remarks import Remarks, Shift, advice
+from kgpop.confidence.verifier import SUREST, Verifier
+from kgpop.evidence import Case
 from kgpop.evidence.soft_clues import soft_breaks
 from kgpop.knowledge.context import Context
+from kgpop.knowledge.keeper import Knowledge
 from kgpop.selection.best_set import Contest, Selection, Solve
 from kgpop.selection.joint import Mentions, joint_model
 from kgpop.settings import MIN_CONFIDENCE
-from kgpop.shapes.arrays import greatest_other, total
+from kgpop.shapes.arrays import Floats, greatest_other, total
 from kgpop.shapes.kinds import ClueKind, clue_kinds
 from kgpop.shapes.kinds.exclusion import Exclusions
 from kgpop.shapes.survey import Scope
 from kgpop.strategy import Assessment, Field, Strategy
 
-NEAR_TIE = 0.02
 _TIED_LINKS = 0.95
 _PLAUSIBLE_READING = 0.05
 
 
 @dataclass(frozen=True)
 class Default(Strategy):
+    model: ConfidenceModel = field(default_factory=shipped_model, repr=False)
+    verifier: Verifier | None = field(default=None, repr=False)
     min_confidence = MIN_CONFIDENCE
+
+    def prepare(self, knowledge: Knowledge) -> None:
+        if web := knowledge.web():
+            web.prepare()
 
     def mine(self, scope: Scope) -> Sequence[ClueKind]:
         return [kind.mine(scope) for kind in clue_kinds()]
@@ -54,13 +63,44 @@ class Default(Strategy):
         return Linking(links[chosen], belief[chosen])
 
     def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float) -> Assessment:
-        case = Case(batch, context)
-        evidence = [kind(case) for kind in evidence_kinds()]
-        scores = score(case, evidence, verdicts)
-        remark = remarks(case, evidence, scores, scores.confidence >= min_confidence)
-        return Assessment(scores.confidence, scores.confidence, np.ones(len(batch), dtype=bool), remark, scores.notes)
+        name = batch.digest()[:16]
+        case = Case(batch, context, self.model.record, is_replay=name in self.model.batches)
+        measured = Measurements.of(case)
+        model = measured.corrected(self.model, verdicts)
+        odds, weights = measured.odds(model), self.model.weights_of(measured.evidence)
+        by_verdicts = odds - measured.odds(self.model) + measured.offsets(self.model)
+        shifts = [Shift(by_verdicts, "its like were labelled right", "its like were labelled wrong")]
+        notes = []
+        if self.verifier:
+            entailed = self._entailment(self.verifier, case, odds - logit(np.clip(min_confidence, 0.01, 0.99)))
+            shifts.append(
+                Shift(entailed, "the verifier finds it in its text", "the verifier does not find it in its text")
+            )
+            odds = odds + entailed
+            notes += ["--verify needs texts, and no statement has one"] * (not batch.rows["text"].count())
+        confidence = np.where(verdicts.given, verdicts.right, expit(odds)).round(6)
+        favoured = confidence >= min_confidence
+        remarks = Remarks(measured, weights, shifts, favoured)
+        return Assessment(
+            confidence=confidence,
+            weight=confidence,
+            admitted=np.ones(len(batch), dtype=bool),
+            remark=remarks.texts(),
+            notes=notes + advice(case, favoured),
+            rival=remarks.rivals(),
+            model=model.with_batch(name, case.record.tallies),
+        )
+
+    def _entailment(self, verifier: Verifier, case: Case, margin: Floats) -> Floats:
+        """What the verifier adds to the log-odds of the open candidates nearest the threshold."""
+        weight, offset = (self.model.entailment.get(name, 0) for name in ("weight", "offset"))
+        within_reach = np.flatnonzero(~case.known & ~case.forbidden & (np.abs(margin + offset) < weight * SUREST))
+        checked, odds = verifier.check(case, within_reach[np.argsort(np.abs(margin[within_reach]), kind="stable")])
+        return total(checked, weight * odds + offset, len(margin))
 
     def select(self, field: Field, context: Context, solve: Solve) -> Selection:
         contest = Contest(field.batch.triples, np.maximum(field.assessment.weight, 1e-9), field.clues, field.facts)
-        may_tie = field.is_open & ~field.known & (field.assessment.confidence >= field.min_confidence - NEAR_TIE)
-        return contest.select(field.eligible & ~field.known, lambda problem, _: solve(problem), may_tie, NEAR_TIE)
+        standing = np.where(
+            field.is_open & ~field.known, logit(field.assessment.confidence.clip(1e-6, 1 - 1e-6)), np.nan
+        )
+        return contest.select(field.eligible & ~field.known, lambda problem, _: solve(problem), standing)

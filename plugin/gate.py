@@ -12,6 +12,7 @@ from kgpop.candidates.names import Names
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.resolver import Resolver
 from kgpop.candidates.verdicts import Verdicts
+from kgpop.confidence.model import ModelInput
 from kgpop.connection import Connection, GraphInput, has_triples
 from kgpop.decisions.change import change_for, still_agrees
 from kgpop.decisions.descriptions import allowed_descriptions
@@ -19,6 +20,7 @@ from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.population import Population
 from kgpop.decisions.table import decision_table
 from kgpop.errors import InputError, StoreError
+from kgpop.files import FilePath
 from kgpop.interrupts import finishing
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
@@ -41,8 +43,9 @@ _PROVEN_GAP = 1e-3
 class Gate:
     """Opened once, it keeps the graph's statistics, clues and names for any number of batches.
 
-    `shapes` add to the mined clues, or with `only_shapes` replace them. The solver's independent parts go to
-    `executor`. Without `prepare`, the graph is studied only as far as each batch needs.
+    `shapes` add to the mined clues, or with `only_shapes` replace them. `model` is a saved one, and `verify` is true
+    or names an entailment model. The solver's independent parts go to `executor`.
+    Without `prepare`, the graph is studied only as far as each batch needs.
     """
 
     def __init__(
@@ -52,12 +55,14 @@ class Gate:
         *,
         only_shapes: bool = False,
         preset: Preset = "default",
+        model: ModelInput | None = None,
+        verify: bool | FilePath = False,
         executor: Executor | None = None,
         prepare: bool = True,
     ) -> None:
         if only_shapes and shapes is None:
             raise InputError("--only-shapes needs --shapes")
-        self.connection, self.strategy = Connection.to(graph), strategy_for(preset)
+        self.connection, self.strategy = Connection.to(graph), strategy_for(preset, model, verify)
         self.graph = self.connection.open()
         self._shapes = Shapes() if shapes is None else read_shapes(shapes)
         self._only_shapes = shapes is not None and (only_shapes or self.strategy.only_shapes)
@@ -66,6 +71,7 @@ class Gate:
         if prepare:
             self._knowledge.survey()
             self._names.prepare()
+            self.strategy.prepare(self._knowledge)
 
     def judge(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
         """Decide on every candidate. Nothing is written."""
@@ -153,6 +159,7 @@ class Gate:
             notes=request.notes + self._notes(judgement),
             unused_labels=verdicts.unused,
             unmatched_relations=unmatched,
+            model=judgement.field.assessment.model,
             table=table,
             change=change,
             connection=self.connection,

@@ -9,10 +9,12 @@ import polars as pl
 from kgpop.candidates.batch import Batch, Linking
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.verdicts import Verdicts
+from kgpop.confidence.model import ConfidenceModel
 from kgpop.knowledge.context import Context
+from kgpop.knowledge.keeper import Knowledge
 from kgpop.selection.best_set import Selection, Solve
 from kgpop.selection.joint import Mentions
-from kgpop.shapes.arrays import Floats, Mask
+from kgpop.shapes.arrays import Floats, Ints, Mask
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.kinds import ClueKind
 from kgpop.shapes.neighbourhood import Neighbourhood
@@ -28,6 +30,10 @@ class Assessment:
     remark: pl.Series
     """What moved each confidence, in words."""
     notes: list[str] = field(default_factory=list)
+    rival: Ints | None = None
+    """For each candidate, the one that its remark is about, or -1."""
+    model: ConfidenceModel | None = None
+    """With what the batch has taught it."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,9 @@ class Strategy(ABC):
     """Whether a gap between the objective and its bound means that the solver did not finish."""
     caution: str | None = None
     """Why `populate` writes only when told to, if so."""
+
+    def prepare(self, knowledge: Knowledge) -> None:  # noqa: B027
+        """Do now what the first batch would have to wait for."""
 
     def for_batch(self, proposals: Proposals) -> "Strategy":
         return self

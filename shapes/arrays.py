@@ -30,11 +30,11 @@ def numbered(*keys: Ints) -> tuple[Ints, Ints]:
 def matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """All (i, j) with left[i] == right[j], in order of i. Keys are small and not negative."""
     counts = np.bincount(right, minlength=left.max(initial=-1) + 1)
-    i, place = _runs((counts.cumsum() - counts)[left], counts[left])
+    i, place = runs((counts.cumsum() - counts)[left], counts[left])
     return i, np.argsort(right, kind="stable")[place]
 
 
-def _runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """For runs of consecutive numbers laid end to end: the run of each number, and the number."""
     run = np.repeat(np.arange(len(starts)), lengths)
     return run, (starts - (lengths.cumsum() - lengths))[run] + np.arange(len(run))
@@ -50,10 +50,10 @@ def total(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
     return np.bincount(group, values, size).astype(float)
 
 
-def greatest(group: Ints, values: Floats, size: int = 0) -> Floats:
+def greatest(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
     """The largest value of each group, and at least 0."""
     result = np.zeros(max(size, group.max(initial=-1) + 1))
-    np.maximum.at(result, group, values)
+    np.maximum.at(result, group, np.asarray(values, dtype=float))
     return result
 
 
@@ -64,6 +64,11 @@ def ranks(group: Ints, values: Floats) -> Ints:
     result = np.empty(len(group), dtype=np.int64)
     result[order] = np.arange(len(group)) - (counts.cumsum() - counts)[group[order]]
     return result
+
+
+def beyond_best(group: Ints, values: Floats) -> Floats:
+    """Each group's sum without its greatest value."""
+    return np.maximum(total(group, values) - greatest(group, values), 0)
 
 
 def greatest_other(group: Ints, values: Floats) -> Floats:
@@ -83,6 +88,14 @@ def best_rows(group: Ints, values: Floats, size: int) -> Ints:
     return rows
 
 
+def best_other(group: Ints, values: Floats) -> Ints:
+    """For each row, the other row of its group with the largest value, or -1."""
+    size, rows = group.max(initial=-1) + 1, np.arange(len(group))
+    best = best_rows(group, values, size)[group]
+    others = np.flatnonzero(best != rows)
+    return np.where(best == rows, pick(others, best_rows(group[others], values[others], size))[group], best)
+
+
 def marked(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, dtype=bool)
     mask[rows] = True
@@ -96,7 +109,7 @@ def cells(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
 def entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
     """The non-zero cells of some rows: the position in `rows`, the column and the value."""
     starts = matrix.indptr[rows]
-    row, place = _runs(starts, matrix.indptr[rows + 1] - starts)
+    row, place = runs(starts, matrix.indptr[rows + 1] - starts)
     return row, matrix.indices[place].astype(np.int64), matrix.data[place]
 
 

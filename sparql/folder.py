@@ -7,12 +7,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyoxigraph as ox
+import tenacity
 
 from kgpop.errors import InputError
 from kgpop.sparql.embedded import EmbeddedGraph, reporting
 
 # This file is in the folder until its first load is committed, so that a killed load leaves no graph.
 _UNFINISHED = "kgpop-first-load"
+
+
+# A writer may merge the store's files just as they are being opened.
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_message(match=".*No such file"),
+    stop=tenacity.stop_after_attempt(4),
+    wait=tenacity.wait_fixed(0.1),
+    reraise=True,
+)
+def _open_to_read(path: Path) -> ox.Store:
+    return ox.Store.read_only(str(path))
 
 
 class _Handle:
@@ -36,7 +48,7 @@ class FolderGraph(EmbeddedGraph):
                 raise InputError(f"{self.name} is not an Oxigraph store; `kgpop load` creates one in a new folder")
             self._seen = self._seen or self._files()
             with reporting(self.name):
-                self._handle.store = ox.Store.read_only(str(self._path))
+                self._handle.store = _open_to_read(self._path)
         return self._handle.store
 
     def close(self) -> None:

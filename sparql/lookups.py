@@ -10,7 +10,7 @@ from kgpop.shapes.columns import take, with_columns
 from kgpop.shapes.literals import by_value
 from kgpop.shapes.roles import Side
 from kgpop.shapes.terms import TRIPLE, text_of
-from kgpop.shapes.vocabulary import LABELS, OWN, XSD
+from kgpop.shapes.vocabulary import ALIASES, LABELS, OWN, XSD
 from kgpop.sparql.blank_nodes import HAS_BLANK_NODE, blank_triples
 from kgpop.sparql.graph import Graph
 
@@ -57,13 +57,27 @@ def joined_triples(graph: Graph, relations: list[str] | None) -> pl.DataFrame:
     return pl.concat([rows.filter(~HAS_BLANK_NODE), blank_triples(graph, relations)])
 
 
+def _labels(graph: Graph, terms: pl.Series, properties: tuple[str, ...]) -> pl.DataFrame:
+    entities = terms.filter(terms.str.starts_with("<"))
+    roles = roles_on(graph, entities, Side.SUBJECT).filter(pl.col("relation").is_in(properties))
+    return role_values(graph, roles.with_columns(entity=entities.gather(roles["key"])))
+
+
 def labels_of(graph: Graph, terms: pl.Series) -> dict[str, str]:
     """A label for each IRI that has one: in English or no language if there is a choice."""
-    entities = terms.filter(terms.str.starts_with("<"))
-    roles = roles_on(graph, entities, Side.SUBJECT).filter(pl.col("relation").is_in(LABELS))
-    found = role_values(graph, roles.with_columns(entity=entities.gather(roles["key"])))
+    found = _labels(graph, terms, LABELS)
     found = found.sort(~pl.col("object").str.contains(r'"(@en[\w-]*)?$'), "object").unique("subject", keep="first")
     return dict(zip(found["subject"], text_of(found["object"]), strict=True))
+
+
+def names_of(graph: Graph, terms: pl.Series) -> dict[str, list[str]]:
+    """All labels and aliases."""
+    names: dict[str, list[str]] = {}
+    if len(terms):
+        found = _labels(graph, terms, LABELS + ALIASES)
+        for term, name in sorted(zip(found["subject"], text_of(found["object"]), strict=True)):
+            names.setdefault(term, []).append(name)
+    return names
 
 
 def held(graph: Graph, triples: pl.DataFrame, same: Callable[[pl.Series], pl.Series] = by_value) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ def everything(connection):
 
 
 def test_same_shapes_and_decisions_and_undo_restores_the_graph(backend):
-    turtle, rows, _ = noisy_task(people=300)
+    turtle, rows, _ = noisy_task(people=900)
     rows += [("PERSON one", "TEAM", "team3", 0.9), (term("city1"), "population", "1001", 0.9)]
     turtle += ':q1 rdfs:label "Person One"@en . :birthPlace a owl:FunctionalProperty .'
     graph, local = backend(turtle), store_of(turtle)

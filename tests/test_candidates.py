@@ -36,7 +36,6 @@ FILES = {
     "old.nt": f'<< {A} >> {KGP.confidence} "0.95" .\n<< {B} >> {KGP.confidence} "0.4" .\n',
     "classic.ttl": CLASSIC.format("zürich", 0.95) + CLASSIC.format("paris", 0.4),
     "own.ttl": f"<< {A} >> :score 0.95 . << {B} >> :score 0.4 .",
-    "split.ttl": f"<< {A} >> kgp:confidence 0.95 . << {A} >> prov:wasDerivedFrom :doc . << {B} >> kgp:confidence 0.4 . :doc :title 'x' .",
     "graphs.trig": f":g {{ << {A} >> kgp:confidence 0.95 . }} << {B} >> kgp:confidence 0.4 .",
     "windows.TTL": f"\ufeff{PREFIXES}<< {A} >> kgp:confidence 0.95 .\r\n<< {B} >> kgp:confidence 0.4 .\r\n",
     "table.tsv": "subject\tpredicate\tobject\tconfidence\n"
@@ -69,7 +68,10 @@ def test_python_iterables():
 
 
 def test_a_source_that_is_written_apart_is_kept(file):
-    assert run(file("split.ttl", FILES["split.ttl"])).change.new["sources"].to_list() == [[term("doc")]]
+    apart = run(file("apart.ttl", f"<< {A} >> kgp:confidence 0.95 . << {A} >> prov:wasDerivedFrom :doc . :doc :n 1 ."))
+    together = run(file("together.ttl", f"<< {A} >> kgp:confidence 0.95 ; prov:wasDerivedFrom :doc ."))
+    assert apart.decisions.equals(together.decisions)
+    assert apart.change.new["sources"].to_list() == [[term("doc")]]
 
 
 @pytest.mark.parametrize(

@@ -245,7 +245,7 @@ def test_a_server_without_named_graphs_can_be_read(oxigraph_url, status):
 
 
 def test_a_write_that_is_killed_can_be_finished_or_undone(file):
-    turtle, rows, _ = noisy_task(people=1200)
+    turtle, rows, _ = noisy_task(people=3000)
     candidates = file(
         "rows.jsonl",
         "".join(json.dumps(dict(zip(("s", "p", "o", "score", "source"), row, strict=True))) + "\n" for row in rows),

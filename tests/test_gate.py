@@ -110,12 +110,12 @@ def toy(monkeypatch):
 
 def test_a_kind_of_clue_is_one_file(toy):
     store, rows = store_of(":a :knows :b . :b :knows :a . :a :likes :a ."), proposed("b knows b 0.9", "b likes b 0.9")
-    assert len(kgpop.populate(store, rows, dry_run=True).accepted) == 2
+    assert len(kgpop.populate(store, rows, min_confidence=0.5, dry_run=True).accepted) == 2
     toy(kinds, kinds.clue_kinds, "no_loops", "NoLoops")
     mined = kgpop.mine(store)
     mined.save("shapes.ttl")
     for shapes in (None, mined, "shapes.ttl"):
-        assert accepted(kgpop.populate(store, rows, shapes=shapes, dry_run=True)) == {"b likes b"}
+        assert accepted(kgpop.populate(store, rows, shapes=shapes, min_confidence=0.5, dry_run=True)) == {"b likes b"}
     assert decided(kgpop.populate(store, rows))["b knows b"]["clue"] == "nothing has itself as knows"
     assert not pyshacl.validate(
         rdflib.Graph().parse(data=PREFIXES + ":b :knows :b ."), shacl_graph="shapes.ttl", meta_shacl=True

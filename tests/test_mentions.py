@@ -104,7 +104,8 @@ def test_no_pair_is_scored_by_a_model_that_trained_on_it():
     """With a feature of its own and a random label each, a pair could only be told by having been seen."""
     pairs = np.arange(90).repeat(5)
     label = np.random.default_rng(0).integers(2, size=90)[pairs]
-    _, _, score = model.cross_fitted_scores([[f"pair {n}"] for n in pairs], pairs % 3, np.arange(450), label)
+    features = [[f"pair {n}"] for n in pairs]
+    _, _, score = model.cross_fitted_scores(features, pairs % 3, np.arange(450), label, np.ones(450))
     assert score.max() < 0.7
 
 

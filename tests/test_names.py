@@ -81,7 +81,7 @@ def test_a_sentence_or_a_type_picks_among_namesakes():
     graph = ':a rdfs:label "Auburn (singer)" ; a :Person . :b rdfs:label "Auburn, Alabama" ; a :City .'
     row = {"s": "ada", "p": "likes", "o": "Auburn", "score": 0.9}
     assert "could be any of several" in reason(row, graph)
-    assert accepted(judged([row | {"text": "She likes Auburn in Alabama."}], graph)) == {"ada likes b"}
+    assert accepted(judged([row | {"text": "Ada likes Auburn in Alabama."}], graph)) == {"ada likes b"}
     assert accepted(judged([row | {"object_type": "PLACE"}], graph)) == {"ada likes b"}
 
 

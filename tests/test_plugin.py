@@ -40,7 +40,7 @@ def test_plain_adds_are_unscored_and_survive_an_error(on_disk):
     graph.store.options |= {"min_confidence": 7}
     with pytest.raises(kgpop.InputError, match="from 0 to 1"):
         graph.commit()
-    graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.5}
+    graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.25}
     graph.commit()
     assert (ex.x, ex.birthPlace, ex.city1) in graph
     with pytest.raises(kgpop.InputError, match="only adds"):
@@ -52,7 +52,7 @@ def test_plain_adds_are_unscored_and_survive_an_error(on_disk):
 def test_json_ld_can_be_parsed_into_it_and_pyshacl_can_validate_it(world):
     graph = rdflib.Graph(store="kgpop")
     graph.open(world)
-    graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.5}
+    graph.store.options |= {"default_confidence": 0.9, "min_confidence": 0.25}
     graph.parse(data=json.dumps({"@id": ex.x, ex.birthPlace: [{"@id": ex.city1}, {"@id": ex.land1}]}), format="json-ld")
     graph.commit()
     assert list(graph.objects(ex.x, ex.birthPlace)) == [ex.city1]

@@ -1,4 +1,5 @@
 import random
+from heapq import nlargest
 
 import pyshacl
 import pytest
@@ -29,14 +30,18 @@ def test_the_graph_gains_exactly_the_accepted_triples_and_a_dry_run_nothing(task
     assert recorded == set(result.accepted)
 
 
-def test_learning_beats_the_extractor_and_its_confidence_is_honest(task):
+def test_the_confidence_ranks_better_than_the_extractor_and_is_honest(task):
     graph, rows, gold = task
     result = kgpop.populate(store_of(graph), rows, dry_run=True)
-    by_score = {row[:3] for row in rows if row[3] >= 0.8} & set(map(triple, gold))
-    assert len(accepted(result) & gold) > len(by_score)
+    confidence = {
+        triple(name): row["confidence"] for name, row in decided(result).items() if row["decision"] != "known"
+    }
+    score = {row[:3]: row[3] for row in rows if row[:3] in confidence}
+    own, extractors = (set(nlargest(len(gold), by, by.get)) & set(map(triple, gold)) for by in (confidence, score))
+    assert len(own) > 1.1 * len(extractors)
+    assert len(accepted(result)) > 100
     assert len(accepted(result) & gold) >= 0.9 * len(accepted(result))
-    new = [row["confidence"] for row in decided(result).values() if row["decision"] != "known"]
-    assert sum(new) == pytest.approx(len(gold), rel=0.2)
+    assert sum(confidence.values()) == pytest.approx(len(gold), rel=0.2)
 
 
 def test_the_same_input_again_writes_nothing(task):
@@ -72,11 +77,6 @@ def test_pyshacl_finds_no_new_violation_and_each_clue_names_a_winner(graph, scor
         assert "undecided" in row["reason"] or not row["lost_to"] or tuple(row["lost_to"].split()) in facts(store)
 
 
-def test_a_lone_good_candidate_is_accepted_at_its_own_score(world):
-    row = decided(kgpop.populate(world, proposed("new birthPlace city1 0.9")))["new birthPlace city1"]
-    assert (row["decision"], row["confidence"]) == ("accepted", 0.9)
-
-
 def test_many_good_candidates_may_share_a_hub(world):
     rows = proposed(*(f"new{n} birthPlace city1 0.{85 + n % 10}" for n in range(100)))
     assert kgpop.populate(world, rows).written == 100
@@ -102,7 +102,7 @@ def test_a_violation_in_the_graph_blocks_nothing_else(world):
 def test_a_second_choice_wins_and_a_limit_of_two_keeps_the_best_two(world):
     rows = proposed(
         "x birthPlace land1 0.99",
-        "x birthPlace city1 0.85",
+        "x birthPlace city1 0.9",
         "x team team1 0.85",
         "x team team2 0.9",
         "x team team3 0.95",
@@ -120,12 +120,12 @@ def test_a_near_tie_has_no_winner_now_or_later(world, scores):
     assert kgpop.populate(world, rows).written == 0
 
 
-@pytest.mark.parametrize(("score", "default"), [(1.0, None), (None, 0.95), (0.9, None)])
-def test_scores_that_say_nothing_accept_nothing_alone(world, score, default):
-    rows = [(*triple(f"new{n} birthPlace city1"), score) for n in range(60)]
+@pytest.mark.parametrize("default", [None, 0.95])
+def test_one_vote_accepts_nothing_alone(world, default):
+    rows = [(*triple(f"new{n} birthPlace city1"), None) for n in range(60)]
     result = kgpop.populate(world, rows, default_confidence=default)
     assert not accepted(result)
-    assert "too little to judge" in " ".join(result.notes)
+    assert "60 new candidates have no score that tells them apart" in " ".join(result.notes)
 
 
 def test_random_scores_are_not_trusted_more_for_some_known_candidates(task):

@@ -37,6 +37,11 @@ def proposed(*lines):
     return [(*triple(line.rpartition(" ")[0]), float(line.split()[-1])) for line in lines]
 
 
+def said(fact, confidence=None, **more):
+    """A statement as a record. `more` may give its source, text or extractor."""
+    return dict(zip(("subject", "predicate", "object"), triple(fact), strict=True), confidence=confidence, **more)
+
+
 def store_of(turtle):
     store = ox.Store()
     store.load(PREFIXES + turtle, ox.RdfFormat.TRIG)

@@ -4,7 +4,7 @@ from kgpop.evidence import Evidence
 class Shouting(Evidence):
     """Text in capitals is often a heading that the extractor took for a value."""
 
-    name, prior, untrained = "shouting", -1, -1
+    name, sign = "shouting", -1
     against = "its {relation} is all in capitals"
 
     def measure(self):

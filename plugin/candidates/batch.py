@@ -1,7 +1,9 @@
 """The candidates of one call, numbered once, with their statements."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,7 @@ import polars as pl
 from kgpop.candidates.proposals import IS_USABLE, Proposals
 from kgpop.selection.joint import Links, Mentions
 from kgpop.shapes.arrays import Floats, Ints, Mask
-from kgpop.shapes.columns import nulls, with_columns
+from kgpop.shapes.columns import distinct, nulls, with_columns
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.triples import Triples
 
@@ -83,6 +85,18 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.triples)
+
+    def digest(self, prefix: str = "") -> str:
+        """The same for the same input, in any order."""
+        return hashlib.sha256(prefix.encode() + self._content).hexdigest()
+
+    @cached_property
+    def _content(self) -> bytes:
+        # A blank node's label is made up by the parser.
+        sources = [source for source in distinct(self.rows["source"]).to_list() if source[0] != "_"]
+        numbers = self.triples.subject, self.triples.object, self.statements.candidate, self.statements.score
+        terms = chain(self.numbering.nodes.to_list(), self.values["predicate"].to_list(), sources)
+        return b"".join([" ".join(terms).encode(), *(array.tobytes() for array in numbers)])
 
     @cached_property
     def values(self) -> pl.DataFrame:

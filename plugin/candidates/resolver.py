@@ -13,13 +13,13 @@ from kgpop.candidates.new_entities import NewEntities
 from kgpop.candidates.predicates import PredicateReader
 from kgpop.candidates.schema import MAY_EDIT_ONTOLOGY, edits_ontology
 from kgpop.loaders.side_files import MapEntry
-from kgpop.loaders.statements import DETAILS
+from kgpop.loaders.statements import DETAILS, GIVEN_NAMES
 from kgpop.shapes.arrays import Ints
 from kgpop.shapes.columns import distinct, mapped, matching, nulls, scattered, those_matching, with_columns
 from kgpop.shapes.literals import Literal, canonical
 from kgpop.shapes.names import Name
 from kgpop.shapes.roles import Side
-from kgpop.shapes.terms import NAME, TRIPLE, digest, frame, mint
+from kgpop.shapes.terms import NAME, TRIPLE, as_iri, digest, frame, mint
 from kgpop.shapes.vocabulary import ITSRDF, KGP, OWN, RDF
 from kgpop.sparql.graph import Graph
 
@@ -32,6 +32,7 @@ _ENDS = [[f"{end}{part}" for part in ("", "_type", "_id")] for end in ("subject"
 class _Statement:
     ends: tuple[End, End]
     predicate: str
+    given_predicate: str
     source: str | None
     text: str | None
     readings: tuple[Reading, ...] = ()
@@ -59,7 +60,7 @@ class Resolver:
         share becomes a mention, and rows for its links are added.
         """
         rows = with_columns(
-            rows, **{name: nulls(len(rows)) for name in (*DETAILS, "problem") if name not in rows.columns}
+            rows, **{name: nulls(len(rows)) for name in (*DETAILS, *GIVEN_NAMES, "problem") if name not in rows.columns}
         )
         rows = with_columns(rows, failure=mapped(rows["problem"], lambda _: "records"))
         if len(unread := self._unread(rows)):
@@ -82,7 +83,7 @@ class Resolver:
     def _with_terms(self, rows: pl.DataFrame, unread: Ints) -> pl.DataFrame:
         cells = rows if len(unread) == len(rows) else rows[unread]
         subjects, objects = (map(End, *(cells[name].to_list() for name in names)) for names in _ENDS)
-        others = (cells[name].to_list() for name in ("predicate", "source", "text"))
+        others = (cells[name].to_list() for name in ("predicate", "predicate", "source", "text"))
         statements = list(map(_Statement, zip(subjects, objects, strict=True), *others))
         for statement in statements:
             self._read_relation(statement)
@@ -91,7 +92,7 @@ class Resolver:
             self._read_ends(statement)
         made, links = self._make_entities(statements), set[tuple[str, str, str]]()
         terms = [self._terms(statement, made, links) for statement in statements]
-        columns = zip((*TRIPLE, "failure", "problem"), zip(*terms, strict=True), strict=True)
+        columns = zip((*TRIPLE, *GIVEN_NAMES, "failure", "problem"), zip(*terms, strict=True), strict=True)
         rows = with_columns(rows, **{name: scattered(rows[name], unread, values) for name, values in columns})
         if links:
             rows = pl.concat([rows, frame(links).with_columns(confidence=1.0, scored=True)], how="diagonal")
@@ -136,7 +137,7 @@ class Resolver:
     def _terms(
         self, statement: _Statement, made: dict[Name, str | Failure], links: set[tuple[str, str, str]]
     ) -> tuple[str | None, ...]:
-        """The triple, and the kind and cause of its failure. The statements about its mentions go to `links`."""
+        """The triple, its given names, and the kind and cause of its failure. Its mentions' links go to `links`."""
         terms, failure = [end.term for end in statement.ends], statement.failure
         for side, reading in zip(Side, statement.readings, strict=False):
             if isinstance(reading, str):
@@ -153,7 +154,9 @@ class Resolver:
                     (mention, RDF.type, KGP.Mention),
                     *((mention, ITSRDF.taIdentRef, entity) for entity in options),
                 }
-        return terms[0], statement.predicate, terms[1], *(failure or (None, None))
+        given = statement.ends[0].term, statement.given_predicate, statement.ends[1].term
+        names = (term.removeprefix(NAME) if term[0] == NAME and not as_iri(term[1:]) else None for term in given)
+        return terms[0], statement.predicate, terms[1], *names, *(failure or (None, None))
 
     def _checked(self, rows: pl.DataFrame) -> pl.DataFrame:
         marked_literals = those_matching(rows["object"], r'^".*[^"]$')

@@ -16,7 +16,7 @@ from kgpop.cli.program import Program
 from kgpop.errors import InputError, SolverError
 from kgpop.files import check_outputs
 from kgpop.secrets import shown
-from kgpop.settings import MIN_CONFIDENCE, TIME_LIMIT
+from kgpop.settings import MIN_CONFIDENCE, TIME_LIMIT, VERIFIER
 
 if TYPE_CHECKING:
     from kgpop import Connection
@@ -100,6 +100,15 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @click.option("--strict", is_flag=True, help="Stop at the first bad record, rather than reject it.")
 @click.option("--default-confidence", type=_SHARE, help="For candidates without one. They count as votes.")
 @click.option("--new-entities", metavar="BASE_IRI", help="Make entities here for names that match nothing.")
+@click.option("--model", metavar="FILE", help="Judge with a model that --save-model wrote.")
+@click.option("--save-model", metavar="FILE", help="Write the model, with what this run has taught it.")
+@click.option(
+    "--verify",
+    metavar="[MODEL]",
+    is_flag=False,
+    flag_value=VERIFIER,
+    help="Check close calls against their text with an entailment model.",
+)
 @click.option("--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver.")
 @click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
 @json_option
@@ -107,13 +116,14 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @preset_options()
 def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Write the best consistent set of candidates to the graph."""
-    files = decisions, output, _report_file, _html = [
-        options.pop(name) for name in ("decisions", "output", "report_file", "html")
-    ]
-    check_outputs(
-        files, [graph.path, options["map"], options["texts"], *options["labels"], *candidates, *options["shapes"]]
-    )
+    files = [options.pop(name) for name in ("decisions", "output", "report_file", "html", "save_model")]
+    decisions, output, *others, model_file = files
+    inputs = [graph.path, options["map"], options["texts"], *options["labels"], *candidates, *options["shapes"]]
+    check_outputs(files, inputs)
+    check_outputs([decisions, output, *others], [options["model"]])  # a model may be saved over its earlier self
     kgpop.Population.check_names(decisions=decisions, accepted=output)
+    if model_file and options["preset"] != "default":
+        raise click.UsageError("--save-model goes with the default preset")
     options |= {name: options[name] or None for name in ("shapes", "labels")}
     options["dry_run"] |= bool(output) and graph.is_file
     with _cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
@@ -128,7 +138,7 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     for label in result.unused_labels:
         say(f"unused label: {label}")
     try:
-        savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html
+        savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html, result.save_model
         for path, save in zip(files, savers, strict=True):
             if path:
                 save(path)

@@ -1,9 +1,7 @@
 """Decide on a batch: select, and select again without what other SHACL objects to."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -15,7 +13,6 @@ from kgpop.decisions.shacl_check import ShaclCheck
 from kgpop.knowledge.context import Context
 from kgpop.selection.best_set import Selection, Solve
 from kgpop.shapes.arrays import Mask, marked
-from kgpop.shapes.columns import distinct
 from kgpop.shapes.terms import TRIPLE, digest
 from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.runs.records import was_left_open
@@ -102,15 +99,7 @@ class Judgement:
     @cached_property
     def fingerprint(self) -> str:
         """Of the input, and so the same when it is judged again after its run."""
-        batch = self.batch
-        # A blank node's label is made up by the parser.
-        sources = [source for source in distinct(batch.rows["source"]).to_list() if source[0] != "_"]
-        numbers = batch.triples.subject, batch.triples.object, batch.statements.candidate, batch.statements.score
-        terms = chain(batch.numbering.nodes.to_list(), batch.values["predicate"].to_list(), sources)
-        hashed = hashlib.sha256(f"{self.field.min_confidence} {self.strategy} {' '.join(terms)}".encode())
-        for array in numbers:
-            hashed.update(array.tobytes())
-        return hashed.hexdigest()
+        return self.batch.digest(f"{self.field.min_confidence} {self.strategy} ")
 
     def remainder(self, *, after_write: bool) -> str | None:
         """A digest of the candidates that are still open, if any, with their confidences and conflicts."""

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from kgpop.candidates.resolver import FAILURES
+from kgpop.confidence.model import ConfidenceModel
 from kgpop.connection import Connection
 from kgpop.decisions.table import COLUMNS
 from kgpop.errors import InputError
@@ -36,6 +37,8 @@ class Population:
     """Each verdict that was about no candidate, with its place and the cause."""
     unmatched_relations: list[dict[str, Any]]
     """The commonest relation names that match nothing: each `name`, its `statements`, and the `nearest` relations."""
+    model: ConfidenceModel | None = field(repr=False)
+    """With what this batch and its verdicts have taught it."""
     table: pl.DataFrame = field(repr=False)
     """The decisions, with their sources and SHACL results."""
     change: Change = field(repr=False)
@@ -105,6 +108,11 @@ class Population:
         write_file(
             path, report_document(self.table.filter(decision="rejected").with_columns(message=message).select(RESULT))
         )
+
+    def save_model(self, path: FilePath) -> None:
+        if not self.model:
+            raise InputError("--save-model goes with the default preset")
+        self.model.save(path)
 
     def save_html(self, path: FilePath) -> None:
         from kgpop.review.decisions_page import decisions_page

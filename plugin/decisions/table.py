@@ -7,11 +7,11 @@ import polars as pl
 
 from kgpop.decisions.judgement import Judgement
 from kgpop.shapes.arrays import Ints, Mask, numbered, pick
-from kgpop.shapes.columns import strings, take, with_columns
+from kgpop.shapes.columns import mapped, nulls, strings, take, with_columns
 from kgpop.shapes.kinds import Wording
 from kgpop.shapes.numbering import text_by_keys
 from kgpop.shapes.report import RESULT
-from kgpop.shapes.terms import NAME, TRIPLE, frame, literal
+from kgpop.shapes.terms import NAME, TRIPLE, frame, literal, local_name
 from kgpop.shapes.vocabulary import KGP, SH
 from kgpop.sparql.lookups import role_values
 
@@ -176,10 +176,21 @@ class _Table:
         return pl.concat_str(
             text_by_keys(ground, grounds, self.wording, self.breach),
             pl.when(pl.Series(~is_settled)).then(judgement.field.assessment.remark),
+            self._rivals(is_settled),
             text_by_keys(warning, np.where(self.forbidden, -1, self.breach)),
             separator="; ",
             ignore_nulls=True,
         )
+
+    def _rivals(self, is_settled: Mask) -> pl.Series:
+        """The candidate that each lost to or, failing that, the one that its remark is about."""
+        rival = self.judgement.field.assessment.rival
+        rival = np.where(self.lost & ~self.clashes, self.losses.winner, -1 if rival is None else rival)
+        texts, rows = nulls(self.size), np.flatnonzero((rival >= 0) & ~is_settled)
+        if not len(rows):
+            return texts
+        names = (mapped(take(self.judgement.batch.terms[part], rival[rows]), _short) for part in TRIPLE)
+        return texts.scatter(rows, pl.select(pl.format("its rival is {} {} {}", *map(pl.lit, names))).to_series())
 
     def _lost_to(self) -> pl.Series:
         lost_to = strings([None] * self.size)
@@ -206,6 +217,10 @@ class _Table:
         return first.select(
             pl.coalesce(pl.concat_str("entity", "relation", "value", separator=" "), "fact")
         ).to_series()
+
+
+def _short(term: str) -> str:
+    return local_name(term) if term[0] == "<" else term[: term.rindex('"') + 1]
 
 
 def _by_holding(terms: pl.DataFrame, rows: Mask) -> list[pl.DataFrame]:

@@ -3,31 +3,24 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from kgpop.evidence import company, extractor, graph, rivals, soft_clues
+from kgpop.evidence import agreement, company, graph, patterns, reliability, rivals, scores, soft_clues, text
 from kgpop.evidence.base import Evidence, Witness
 from kgpop.evidence.case import Case
 
 __all__ = ["Case", "Evidence", "Witness", "evidence_kinds"]
 
 _BUILT_IN: tuple[type[Evidence], ...] = (
-    extractor.Score,
-    extractor.Strength,
-    extractor.LinkScore,
-    extractor.Repeats,
-    extractor.Consistency,
-    extractor.Frequency,
-    rivals.BetterPartner,
-    rivals.Rivals,
-    rivals.Focus,
-    rivals.Reverse,
-    rivals.OtherReading,
-    graph.Clash,
-    graph.Habit,
-    company.GraphFit,
-    company.CandidateFit,
-    soft_clues.SoftRoles,
-    soft_clues.SoftRival,
-    soft_clues.SoftLimit,
+    *(scores.Score, scores.LowScore, scores.HighScore, scores.Vote, scores.Link),
+    *(text.NotInText, text.InText, text.Backwards),
+    *(agreement.Repeats, agreement.Extractors),
+    *(agreement.Dissent, agreement.Inconsistency, agreement.Chance, agreement.Crowd),
+    *(reliability.Contradictions, reliability.RelationAgreement, reliability.Inventions),
+    *(reliability.Unchecked, reliability.Coverage, reliability.Newcomer),
+    *(rivals.BetterPartner, rivals.Listed, rivals.Rivals, rivals.Reverse, rivals.Explained),
+    *(graph.Loop, graph.Clash, graph.Implied, graph.Habit, graph.UsualObject, graph.Full, graph.RoleFit),
+    *(patterns.Paths, patterns.Peers),
+    *(company.GraphFit, company.CandidateFit),
+    *(soft_clues.SoftRoles, soft_clues.SoftRival, soft_clues.SoftLimit),
 )
 
 

@@ -27,15 +27,13 @@ class Witness:
 
 
 class Evidence(ABC):
-    """Something that speaks for or against candidates, measured for one batch."""
+    """Something that speaks for or against candidates. It is 0 where it has nothing to say."""
 
     name: ClassVar[str]
-    prior: ClassVar[float]
-    """The log-odds that one unit of it adds, where learning starts. Its sign says which way it points."""
-    untrained: ClassVar[float] = 0
-    """The same for a batch that has nothing to learn from."""
+    sign: ClassVar[float]
+    """Which way it points. For a model that was fitted without it, also the log-odds that one unit adds."""
     is_clue: ClassVar[bool] = False
-    """Whether it counts against a candidate whatever the batch suggests, and is named even if that is accepted."""
+    """Whether it is named even if the candidate is accepted."""
     against: ClassVar[str | None] = None
     """What a reason says where it lowers a confidence. It may use {side}, {relation} and {tag}."""
     in_favour: ClassVar[str | None] = None
@@ -49,6 +47,10 @@ class Evidence(ABC):
 
     def witness(self, sign: int) -> Witness | None:
         """What raised, for the sign 1, or lowered each confidence, if the wording names that."""
+        return None
+
+    def rival(self) -> Ints | None:
+        """For each candidate, the other one that speaks against it, or -1."""
         return None
 
     def phrase(self, sign: int, role: int, tag: int) -> str:

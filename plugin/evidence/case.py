@@ -1,126 +1,125 @@
-"""What all kinds of evidence look at: a batch beside the graph, with the sums that several of them need.
+"""What all kinds of evidence look at: a batch beside the graph, its statements, and how far their scores hold."""
 
-A candidate that the graph holds is a training example, so its own fact is hidden from its evidence.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import polars as pl
+from scipy.special import expit, logit
 
-from kgpop.candidates.batch import Batch, Statements
-from kgpop.knowledge.context import Context
-from kgpop.shapes.arrays import Floats, Ints, Mask, cells, greatest, marked, total
-from kgpop.shapes.neighbourhood import Neighbourhood
-from kgpop.shapes.statistics import Statistics
-from kgpop.shapes.triples import Triples
+from kgpop.evidence.comparison import Comparison
+from kgpop.evidence.doubt import doubt_of_claims
+from kgpop.evidence.testimony import Testimony
+from kgpop.evidence.track_record import Mean, Tallies, TrackRecord
+from kgpop.evidence.wording import Shown, shown_by_texts
+from kgpop.loaders.statements import GIVEN_NAMES
+from kgpop.shapes.arrays import Floats, Mask, beyond_best, greatest, total
+from kgpop.shapes.columns import distinct
+from kgpop.shapes.terms import TRIPLE
+from kgpop.sparql.lookups import names_of
 
-VOTE = 0.5
-"""The score of a statement whose own score says nothing."""
-
-
-@dataclass(frozen=True)
-class Ends:
-    """A candidate has an end for its subject, and one for its object unless that is a literal."""
-
-    triple: Ints
-    holding: Ints
-    entity: Ints
-    role: Ints
-    known: Mask
-    values: Floats
-    """The entity's other values in the role, in the graph."""
-    single_share: Floats
-    """The share of the role's holders that have one value."""
+_SUREST = 0.99
 
 
 @dataclass(frozen=True)
-class Case:
-    batch: Batch
-    context: Context
-
-    @property
-    def triples(self) -> Triples:
-        return self.batch.triples
-
-    @property
-    def statements(self) -> Statements:
-        return self.batch.statements
-
-    @property
-    def graph(self) -> Neighbourhood:
-        return self.context.background
-
-    @property
-    def statistics(self) -> Statistics:
-        return self.context.scope.statistics
+class Case(Comparison):
+    saved: Tallies = field(default_factory=dict)
+    is_replay: bool = False
 
     @cached_property
-    def known(self) -> Mask:
-        return self.graph.holds(self.triples)
+    def testimony(self) -> Testimony:
+        return Testimony.of(self.batch)
 
     @cached_property
-    def forbidden(self) -> Mask:
-        """The candidates that break a hard clue with the graph's facts, and so stand in no other's way."""
-        return self.context.contradicts_graph(self.triples)
+    def record(self) -> TrackRecord:
+        relation = self.triples.relation[self.testimony.claims.candidate]
+        return TrackRecord(self.testimony, relation, self.graph.numbering.relations, self.saved, self.is_replay)
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """Of the terms that have a text to be sought in, and no name."""
+        rows = self.batch.rows.drop_nulls("text")
+        terms = pl.concat(
+            rows[part].filter(rows[name].is_null()) for part, name in zip(TRIPLE, GIVEN_NAMES, strict=True)
+        )
+        return names_of(self.context.graph, distinct(terms))
+
+    @cached_property
+    def shown(self) -> Shown:
+        if not self.batch.rows["text"].count():
+            return Shown(*np.zeros((4, len(self.testimony.row))))
+        return shown_by_texts(self.batch.rows[self.testimony.row], self.labels)
+
+    @cached_property
+    def absence(self) -> Floats:
+        """By statement: how much of an end its text lacks."""
+        return self.shown.checked - self.shown.ends
+
+    @cached_property
+    def doubt(self) -> Floats:
+        """By statement: how far its score is only a vote."""
+        said = self.testimony
+        if not said.scored.any():
+            return np.ones(len(said.row))
+        by_claim = doubt_of_claims(self, self.record, self.absence)
+        return np.where(said.scored, by_claim[said.claims.of_statement], 1)
+
+    @cached_property
+    def belief(self) -> Floats:
+        """For each candidate, how far it has a score rather than votes."""
+        return greatest(self.testimony.candidate, 1 - self.doubt)
+
+    @cached_property
+    def odds(self) -> Floats:
+        """By statement: the log-odds of its score, as far as that is believed."""
+        said = self.testimony
+        claimed = logit(np.clip(said.score, 1 - _SUREST, _SUREST))
+        return np.asarray(claimed * np.where(said.scored, 1 - self.doubt, 1))
 
     @cached_property
     def scores(self) -> Floats:
-        """By statement."""
-        said = self.statements
-        return np.maximum(np.where(said.scored, said.score, np.minimum(said.score, VOTE)), 1e-4)
+        return np.asarray(expit(self.odds))
 
     @cached_property
-    def votes(self) -> Mask:
-        """The candidates that have no score that says something."""
-        return ~marked(self.statements.candidate[self.statements.scored], len(self.triples))
+    def strength(self) -> Floats:
+        """By statement: its score, on a scale where a vote is 1."""
+        return np.minimum(self.scores * (1 + self.doubt), 1)
+
+    @cached_property
+    def repeats(self) -> Floats:
+        """1 for its best statement. One with a low score adds little."""
+        return 1 + beyond_best(self.testimony.candidate, self.strength**2)
 
     @cached_property
     def best(self) -> Floats:
-        return greatest(self.statements.candidate, self.scores)
+        return greatest(self.testimony.candidate, self.scores)
 
     @cached_property
     def mass(self) -> Floats:
-        return total(self.statements.candidate, self.scores)
+        return total(self.testimony.candidate, self.scores)
 
     @cached_property
-    def pair(self) -> Ints:
-        return self.graph.pair(self.triples.subject, self.triples.object)
+    def support(self) -> Floats:
+        """A first guess from 0 to 1, by which candidates are weighed as witnesses about their extractor."""
+        stated = total(self.testimony.candidate, self.scores * (1 - self.absence))
+        return np.asarray(expit(logit(self.best) + np.log(np.maximum(stated / self.best, 0.1))))
 
     @cached_property
-    def ends(self) -> Ends:
-        held, counted = self.triples.holdings, self.statistics
-        entity, role, known = held.entity[held.holding], held.role[held.holding], self.known[held.triple]
-        values = np.maximum(cells(self.graph.values, entity, role) - known, 0)
-        return Ends(
-            held.triple,
-            held.holding,
-            entity,
-            role,
-            known,
-            values,
-            (counted.with_at_most(1) / (counted.sizes + 1))[role],
-        )
+    def contradictions(self) -> Mean:
+        """By claim: how often its extractor's new value is set against a subject's only one in the graph."""
+        candidate, contradicts = self.testimony.claims.candidate, self.has_other_value | self.forbidden
+        # An error that it was unsure of says little about the statements that it is sure of.
+        weight = self.support * self.best ** (6 * self.belief) * (self.anchored & ~self.known) * self.exclusiveness**2
+        return self.record.by_extractor("contradicts", contradicts[candidate], weight[candidate])
 
-    def summed(self, by_end: Floats | Mask) -> Floats:
-        """For each candidate, the sum over its ends."""
-        return total(self.ends.triple, by_end, len(self.triples))
-
-    def incompatible(self, relation: Ints, role: Ints) -> Mask:
-        """Whether a relation, and a role read as a directed relation, hardly ever link the same pair."""
-        smaller = np.minimum(self._pairs_linked[relation], self._pairs_linked[role // 2])
-        return np.asarray(
-            (cells(self.statistics.shared_pairs, relation, role) < 0.02 * (smaller + 2)) & (smaller >= 10)
-        )
+    def experience(self, half: float) -> Floats:
+        """From 0 to 1, and 1/2 where its extractor has stated so many other new facts about the graph's entities."""
+        return self.testimony.claims.mean(self._new_claims.sureness(half))
 
     @cached_property
-    def _pairs_linked(self) -> Floats:
-        relations = np.arange(len(self.statistics.relations))
-        return cells(self.statistics.shared_pairs, relations, 2 * relations)
+    def _new_claims(self) -> Mean:
+        is_new = (self.anchored & ~self.known)[self.testimony.claims.candidate]
+        return self.record.by_extractor("new", is_new, is_new)
 
-    def popularity(self) -> Floats:
-        """Two columns: how much the graph says of the subject and of the object. It predicts being known, not true."""
-        ends = self.ends
-        tags = (np.diff(self.graph.values.indptr) + np.diff(self.graph.classes.indptr))[ends.entity]
-        tags = tags - (ends.known & (ends.values == 0))
-        return np.stack([self.summed(np.log1p(tags) * (ends.role % 2 == side)) for side in (0, 1)], axis=1)
+    def mean(self, by_statement: Floats | Mask) -> Floats:
+        return total(self.testimony.candidate, by_statement) / np.bincount(self.testimony.candidate)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kgpop.evidence.base import Evidence, Witness
-from kgpop.evidence.case import VOTE
+from kgpop.evidence.testimony import VOTE
 from kgpop.knowledge.context import Context
 from kgpop.shapes.arrays import Floats, Ints, entries, greatest, greatest_other, matches, ranks, strongest, total
 from kgpop.shapes.kinds import Grade
@@ -41,7 +41,7 @@ class _SoftExclusion(_SoftClue):
 
 
 class SoftRoles(_SoftExclusion):
-    name, prior, untrained = "soft_roles", -0.5, -1.5
+    name, sign = "soft_roles", -1
     against = "its {side} is {tag} in the graph, and {side}s of {relation}"
 
     def _by_end(self) -> tuple[Floats, Ints]:
@@ -52,7 +52,7 @@ class SoftRoles(_SoftExclusion):
 class SoftRival(_SoftExclusion):
     """Those that it breaks with a likely candidate that scores at least as high."""
 
-    name, prior, untrained = "soft_rival", -0.2, -1
+    name, sign = "soft_rival", -1
     against = "a stronger candidate makes its {side} {tag}, and {side}s of {relation}"
 
     def _by_end(self) -> tuple[Floats, Ints]:
@@ -68,7 +68,7 @@ class SoftRival(_SoftExclusion):
 class SoftLimit(_SoftClue):
     """Whether the graph's values and better candidates already use up a soft limit."""
 
-    name, prior, untrained = "soft_limit", -0.3, -1
+    name, sign = "soft_limit", -1
     against = "its {side} has as many {relation} values as is usual, in the graph or from stronger candidates"
 
     def _by_end(self) -> tuple[Floats, Ints]:

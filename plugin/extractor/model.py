@@ -22,7 +22,7 @@ _MOST_EXAMPLES = 40_000
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 
 
-def pair_features(text: str, spans: Sequence[Span], subject: Span, value: Span) -> list[str]:
+def pair_features(text: str, spans: Sequence[Span], first: Span, second: Span) -> list[str]:
     """The words around two mentions. Names are masked, so that the model learns the wording."""
 
     def words(start: int, end: int) -> list[str]:
@@ -32,10 +32,9 @@ def pair_features(text: str, spans: Sequence[Span], subject: Span, value: Span) 
             start = inner[1]
         return found + _WORD.findall(text[start:end].lower())
 
-    first, second = sorted((subject, value))
     before, between, after = words(0, first[0]), words(first[1], second[0]), words(second[1], len(text))
     clause = between[len(between) - between[::-1].index("NAME") :] if "NAME" in between else between
-    features = [
+    return [
         f"names between {between.count('NAME')}",
         f"names before {min(before.count('NAME'), 2)}",
         f"distance {min(len(between) // 3, 6)}",
@@ -46,30 +45,33 @@ def pair_features(text: str, spans: Sequence[Span], subject: Span, value: Span) 
         *(f"before {word}" for word in before[-4:] if word != "NAME"),
         *(f"after {word}" for word in after[:3]),
     ]
-    return [f"{subject < value} {feature}" for feature in features]
 
 
 def cross_fitted_scores(
-    features: Sequence[list[str]], fold: Ints, example: Ints, label: Ints
+    features: Sequence[list[str]], fold: Ints, example: Ints, label: Ints, weight: Floats
 ) -> tuple[Ints, Ints, Floats]:
-    """(pair, relation, score). `example` and `label` list the training pairs and their relations.
+    """(pair, label, score). `example`, `label` and `weight` list the training pairs.
 
     A fold's pairs are scored by a model that trained on the other folds alone. Otherwise known facts
     would look far surer than new ones, and mislead the confidence model.
     """
     vectorizer = CountVectorizer(analyzer=list, binary=True, max_features=_MOST_FEATURES, dtype=np.float32)
-    inputs, parts = (vectorizer.fit_transform(features), [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))])
+    inputs = vectorizer.fit_transform([*features, []])
+    parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
     for held_out in range(FOLDS):
         training = np.flatnonzero(fold[example] != held_out)
         training, scored = training[:: len(training) // _MOST_EXAMPLES + 1], np.flatnonzero(fold == held_out)
-        if len(set(label[training])) < 2 or not len(scored):
+        if (label[training] == NO_RELATION).all() or not len(scored):
             continue
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(C=3, max_iter=60).fit(inputs[example[training]], label[training])
+            model = LogisticRegression(C=5, max_iter=60)
+            # A last pair without words states nothing, so there is a contrast even if all others state the same.
+            rows, labels = np.append(example[training], len(features)), np.append(label[training], NO_RELATION)
+            model.fit(inputs[rows], labels, np.append(weight[training], 1))
         for rows in np.array_split(scored, len(scored) // 10_000 + 1):
             scores = model.predict_proba(inputs[rows]) * (model.classes_ != NO_RELATION)
             best = np.argsort(-scores, axis=1)[:, :_RELATIONS_KEPT]
             row, place = np.nonzero(np.take_along_axis(scores, best, axis=1) >= _LEAST_SCORE)
             parts.append((rows[row], model.classes_[best[row, place]], scores[row, best[row, place]]))
-    pair, relation, score = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return pair, relation, score
+    pair, predicted, score = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return pair, predicted, score

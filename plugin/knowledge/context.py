@@ -1,5 +1,6 @@
 """What the graph says of one batch, and what it requires of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,6 +10,7 @@ from kgpop.shapes.clues import Clues
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.survey import Scope
 from kgpop.shapes.triples import Triples
+from kgpop.shapes.web import Web
 from kgpop.sparql.graph import Graph
 
 
@@ -24,6 +26,7 @@ class Context:
     clues: Clues
     other_shapes: pl.DataFrame
     """The SHACL that is no clue."""
+    web: Callable[[], Web | None]
 
     def contradicts_graph(self, triples: Triples) -> Mask:
         """Which triples break a hard clue together with the background. One that it holds does not."""

@@ -11,6 +11,7 @@ import polars as pl
 from kgpop.errors import InputError
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.neighbours import Hubs, fetch_profiles, with_links
+from kgpop.knowledge.web import fetch_web
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.columns import distinct
 from kgpop.shapes.document import Shapes
@@ -33,6 +34,7 @@ class Knowledge:
         # A mined file is always completed, as it may be too short to list all of its clues.
         self._mines = bool(shapes.listings) or not (only_shapes or shapes.replaces_mining)
         self._survey: Survey | None = None
+        self.web = cache(lambda: fetch_web(graph, self.survey().statistics))
         self._started: Future[Survey] | None = None
         self._is_whole = self._is_live = False
         """Whether the statistics are of all relations, and whether they were counted here rather than read."""
@@ -100,7 +102,13 @@ class Knowledge:
         scope = self.scope(survey, facts, candidates)
         with_literals = numbering.relations_of(candidates[candidates.object >= numbering.entities])
         return Context(
-            self._graph, facts, background, scope, self.clues(scope, mine), self._shapes.for_pyshacl(with_literals)
+            self._graph,
+            facts,
+            background,
+            scope,
+            self.clues(scope, mine),
+            self._shapes.for_pyshacl(with_literals),
+            self.web,
         )
 
     def scope(self, survey: Survey, facts: Neighbourhood, candidates: Triples) -> Scope:

@@ -100,9 +100,7 @@ class RelationRequirements(_Published):
                 return Solution.of(problem, greedy(problem), problem.weights.sum())
             return solve(problem)
 
-        selection = Contest(triples, weights, field.clues, field.facts).select(
-            field.eligible, solve_model, field.eligible, 0
-        )
+        selection = Contest(triples, weights, field.clues, field.facts).select(field.eligible, solve_model)
         if not has_soft_clues:
             return selection
         return replace(selection, losses=selection.losses.otherwise(_losses(field, selection.chosen, Grade.SOFT)))

@@ -15,6 +15,7 @@ from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.triples import Triples
 
 Solve = Callable[[Problem], Solution]
+NEAR_TIE = 0.125
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,16 @@ class Contest:
     facts: Neighbourhood
 
     def select(
-        self, eligible: Mask, solve: Callable[[Problem, Triples], Solution], may_tie: Mask, margin: float
+        self, eligible: Mask, solve: Callable[[Problem, Triples], Solution], standing: Floats | None = None
     ) -> Selection:
-        """A chosen triple that is all that keeps out one which `may_tie` and is within `margin` of it is undecided."""
+        """A chosen triple that is all that keeps out one of nearly its `standing`, in log-odds, is undecided."""
         size = len(self.triples)
         to_facts = losses_to_facts(*self.clues.clashes(self.triples, self.facts), size)
         chosen, solution = self._solve(eligible & ~to_facts.any, solve)
         rivalry, kind = self.clues.rivalry(self.triples, self.facts)
         lost = defeats(rivalry, self.weights, chosen)
-        is_close = np.abs(self.weights - self.weights[lost.winner]) < margin
-        tied = np.flatnonzero(lost.is_sole & may_tie & ~to_facts.any & is_close)
+        is_close = standing is not None and np.abs(standing - standing[lost.winner]) < NEAR_TIE
+        tied = np.flatnonzero(lost.is_sole & ~to_facts.any & is_close)
         losses = to_facts.otherwise(lost.with_reversed(tied).as_losses(rivalry, kind))
         selection = Selection(chosen, np.zeros(size, dtype=bool), losses, solution.objective, solution.bound)
         return selection.without(marked(np.append(tied, lost.winner[tied]), size), self.weights)

@@ -8,12 +8,13 @@ import polars as pl
 from kgpop.connection import Connection, GraphInput, require_triples
 from kgpop.errors import InputError
 from kgpop.extractor.linker import Linker
-from kgpop.extractor.model import FOLDS, NO_RELATION, cross_fitted_scores, pair_features
+from kgpop.extractor.model import pair_features
 from kgpop.extractor.sentences import read_sentences
+from kgpop.extractor.supervision import Supervision
 from kgpop.files import FilePath, write_file
 from kgpop.notebook import table_html
 from kgpop.progress import Progress, silent
-from kgpop.shapes.arrays import Ints, Mask, best_rows, marked, matches, numbered
+from kgpop.shapes.arrays import Ints, best_rows, marked, matches
 from kgpop.shapes.columns import positions
 from kgpop.shapes.statistics import tally
 from kgpop.shapes.terms import TRIPLE, digest, literal, local_name, text_of
@@ -24,7 +25,6 @@ from kgpop.sparql.mining import relation_sizes
 
 _FURTHEST_PARTNER = 8
 _SURE_LINK = 0.5
-_NEGATIVES_PER_EXAMPLE = 3
 
 
 @dataclass(frozen=True)
@@ -88,27 +88,26 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
     progress("train", 0, None)
     best = best_rows(links.mention, links.score, len(mentions))
     entity, sure = np.append(links.node, -1)[best], np.append(links.score, 0)[best] >= _SURE_LINK
-    subject, value = _pairs(sentence, entity)
-    example, label = _examples(known.facts, entity[subject], entity[value], sure[subject] & sure[value])
+    first, second = _pairs(sentence, np.array([start for _, (start, _) in mentions]), entity)
     features = [
         pair_features(read[sentence[a]].text, spans[sentence[a]], mentions[a][1], mentions[b][1])
-        for a, b in zip(subject, value, strict=True)
+        for a, b in zip(first, second, strict=True)
     ]
-    fold = _fold(entity[subject], entity[value])
-    found = len(example) and cross_fitted_scores(features, fold, example, label)
-    if not found or not len(found[0]):
+    supervision = Supervision(known.facts, entity[first], entity[second], sure[first] & sure[second])
+    pair, role, score = supervision.scores(features)
+    if not len(pair):
         raise InputError(f"{sentences}: too few sentences state a fact of the graph to learn relations from")
 
-    pair, relation, score = found
+    subject, value = np.where(role % 2, [second[pair], first[pair]], [first[pair], second[pair]])
     names = pl.Series([f"<urn:mention:{digest(read[n].source + read[n].text, 12)}:{a}-{b}>" for n, (a, b) in mentions])
     sources, texts = (
-        pl.Series([getattr(one, part) for one in read]).gather(sentence[subject[pair]]) for part in ("source", "text")
+        pl.Series([getattr(one, part) for one in read]).gather(sentence[subject]) for part in ("source", "text")
     )
-    links = links[marked(np.append(subject[pair], value[pair]), len(mentions))[links.mention]]
+    links = links[marked(np.append(subject, value), len(mentions))[links.mention]]
     relations = [
-        names.gather(subject[pair]),
-        known.relations.gather(relation),
-        names.gather(value[pair]),
+        names.gather(subject),
+        known.relations.gather(role // 2),
+        names.gather(value),
         score,
         sources,
         texts,
@@ -118,32 +117,14 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
     statements = pl.concat(
         [pl.DataFrame(dict(zip(columns, part, strict=False))) for part in (relations, linked)], how="diagonal"
     )
-    counts = len(read), len(mentions), int((label != NO_RELATION).sum()), len(pair)
+    counts = len(read), len(mentions), supervision.stated_facts, len(pair)
     summary = dict(zip(("sentences", "mentions", "examples", "statements"), counts, strict=True))
     return Extraction(summary, statements.with_columns(pl.col("confidence").round(4)).filter(pl.col("confidence") > 0))
 
 
-def _pairs(sentence: Ints, entity: Ints) -> tuple[Ints, Ints]:
-    """Ordered pairs of nearby mentions that have different entities."""
-    subject, value = matches(sentence, sentence)
-    usable = (np.minimum(entity[subject], entity[value]) >= 0) & (entity[subject] != entity[value])
-    usable &= np.abs(subject - value) <= _FURTHEST_PARTNER
-    return subject[usable], value[usable]
-
-
-def _examples(facts: Ints, subject: Ints, value: Ints, sure: Mask) -> tuple[Ints, Ints]:
-    """Distant supervision: a pair states each relation that the graph has for its entities."""
-    key, _ = numbered(np.append(subject, facts[0]), np.append(value, facts[2]))
-    pair, fact = matches(key[: len(subject)], key[len(subject) :])
-    related = marked(pair, len(subject))
-    pair, fact = pair[sure[pair]], fact[sure[pair]]
-    # A pair that the graph lacks is often a new fact, above all where it says nothing of the subject. So only
-    # some of the others stand for "no relation".
-    unrelated = np.flatnonzero(~related & sure & np.isin(subject, facts[::2]))
-    unrelated = np.random.default_rng(0).permutation(unrelated)[: _NEGATIVES_PER_EXAMPLE * len(pair)]
-    return np.append(pair, unrelated), np.append(facts[1][fact], np.full(len(unrelated), NO_RELATION))
-
-
-def _fold(one: Ints, other: Ints) -> Ints:
-    """The same for both orders of an entity pair."""
-    return np.asarray((np.minimum(one, other) * 40_503 + np.maximum(one, other) * 65_599) % 104_729 % FOLDS)
+def _pairs(sentence: Ints, start: Ints, entity: Ints) -> tuple[Ints, Ints]:
+    """Pairs of nearby mentions that have different entities, in the order of the text."""
+    first, second = matches(sentence, sentence)
+    usable = (np.minimum(entity[first], entity[second]) >= 0) & (entity[first] != entity[second])
+    usable &= (start[first] < start[second]) & (np.abs(first - second) <= _FURTHEST_PARTNER)
+    return first[usable], second[usable]

@@ -4,8 +4,10 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Unpack
 
+from kgpop.confidence.model import ModelInput
 from kgpop.connection import GraphInput
 from kgpop.decisions.population import Population
+from kgpop.files import FilePath
 from kgpop.gate import Gate
 from kgpop.interrupts import finishing
 from kgpop.loaders.candidates import CandidateInput
@@ -21,6 +23,8 @@ def populate(
     shapes: ShapesInput | None = None,
     only_shapes: bool = False,
     preset: Preset = "default",
+    model: ModelInput | None = None,
+    verify: bool | FilePath = False,
     executor: Executor | None = None,
     dry_run: bool = False,
     write: bool = False,
@@ -33,7 +37,16 @@ def populate(
     """
     with (
         finishing(),
-        Gate(graph, shapes, only_shapes=only_shapes, preset=preset, executor=executor, prepare=False) as gate,
+        Gate(
+            graph,
+            shapes,
+            only_shapes=only_shapes,
+            preset=preset,
+            model=model,
+            verify=verify,
+            executor=executor,
+            prepare=False,
+        ) as gate,
     ):
         return pass_through(gate, candidates, dry_run=dry_run, write=write, **options)
 

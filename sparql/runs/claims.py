@@ -13,7 +13,7 @@ from kgpop.shapes.literals import canonical
 from kgpop.shapes.terms import TRIPLE, digest, frame, literal, text_of
 from kgpop.shapes.vocabulary import KGP, OWN, PROV, RDF, XSD
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.runs.records import Run
+from kgpop.sparql.runs.records import Run, list_runs
 
 _STANDING = {name: KGP[name] for name in ("confidence", "released", "into", "introduces")}
 _TRIPLE = {"term": RDF.reifies, "spelling": KGP.spelling, **{part: RDF[part] for part in TRIPLE}}
@@ -63,6 +63,14 @@ def claims_in_view(graph: Graph, triples: pl.DataFrame) -> pl.DataFrame:
     claims = standing_claims(graph, reifiers(triples))
     # A default graph can be the union of all graphs, so then every claim counts.
     return claims if None in graph.scope else claims.filter(pl.col("into").is_in(graph.scope))
+
+
+def without_claimed(graph: Graph, triples: pl.DataFrame) -> pl.DataFrame:
+    """Without those that any run has ever claimed."""
+    if not (runs := list_runs(graph)):
+        return triples
+    claimed = graph.select("run_reifiers", frame(((run.iri,) for run in runs), ("run",)))["reifier"]
+    return triples.filter(~reifiers(triples).is_in(claimed.implode()))
 
 
 def claims_of(graph: Graph, run: Run) -> tuple[pl.Series, pl.DataFrame]:
