@@ -5,14 +5,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks import baselines, gate, quality, scale
+from benchmarks import baselines, clues, gate, quality, scale
 from benchmarks.inputs import Inputs
 from benchmarks.measure import print_table
 
 SECTIONS = {
     section.__name__.replace("_", "-"): section
     for section in (
-        *(quality.quality, quality.trust, quality.mentions),
+        *(quality.quality, quality.mentions),
+        *(clues.trust, clues.values, clues.audit, clues.hand_written),
         *(baselines.solving, baselines.mining, baselines.validating, baselines.loading, baselines.reading),
         *(scale.many_candidates, scale.large_graph, scale.endpoints, scale.killed_writes),
         *(gate.one_candidate, gate.names),

@@ -23,7 +23,14 @@ from kgpop.shapes.arrays import Floats, Mask
 _ORIGINAL_WEIGHT = 5
 _PULL = 3e-4
 # What a user may expect whatever the tasks say: scores mean about what they claim, and a soft clue counts.
-_LEAST_WEIGHTS = {"score": 0.8, "low_score": 0.3, "high_score": 0.3, "doubtful_link": 3}
+_LEAST_WEIGHTS = {
+    "score": 0.8,
+    "low_score": 0.3,
+    "high_score": 0.3,
+    "doubtful_link": 3,
+    "soft_rule": 0.8,
+    "soft_class": 0.8,
+}
 _LEAST_FOR_A_CLUE = 0.3
 # Unlikely candidates count for less, as only the likely ones are ever accepted.
 _UNLIKELY = 0.3

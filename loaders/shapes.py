@@ -7,9 +7,10 @@ from typing import Protocol, runtime_checkable
 from kgpop.loaders.rdf import read_triples
 from kgpop.loaders.streams import open_source
 from kgpop.shapes.clues import Clues
-from kgpop.shapes.document import Shapes, parse_turtle, shapes_document
+from kgpop.shapes.document import Shapes, shapes_document
 from kgpop.shapes.kinds import ClueKind, clue_kinds
 from kgpop.shapes.listing import Listing
+from kgpop.shapes.turtle import parse_turtle
 
 
 @runtime_checkable

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kgpop.auditing.audit import Audit
     from kgpop.connection import Connection
     from kgpop.decisions.population import Population
     from kgpop.errors import InputError, KgpopError, SolverError, StoreError
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from kgpop.paper.settings import Paper
     from kgpop.sparql.runs.records import Run
     from kgpop.sparql.runs.undoing import Undone
+    from kgpop.verbs.audit import audit
     from kgpop.verbs.evaluate import Evaluation, evaluate
     from kgpop.verbs.extract import Extraction, extract
     from kgpop.verbs.load import Loaded, load
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from kgpop.verbs.validate import Validation, validate
 
 __all__ = [
+    "Audit",
     "Connection",
     "Evaluation",
     "Extraction",
@@ -35,6 +38,7 @@ __all__ = [
     "StoreError",
     "Undone",
     "Validation",
+    "audit",
     "evaluate",
     "extract",
     "load",
@@ -47,6 +51,7 @@ __all__ = [
 
 # Names are imported on first use, so that `kgpop --help` and each verb load only what they need.
 _MODULES = {
+    "auditing.audit": ("Audit",),
     "connection": ("Connection",),
     "errors": ("InputError", "KgpopError", "SolverError", "StoreError"),
     "decisions.population": ("Population",),
@@ -54,6 +59,7 @@ _MODULES = {
     "paper.settings": ("Paper",),
     "sparql.runs.records": ("Run",),
     "sparql.runs.undoing": ("Undone",),
+    "verbs.audit": ("audit",),
     "verbs.evaluate": ("Evaluation", "evaluate"),
     "verbs.extract": ("Extraction", "extract"),
     "verbs.load": ("Loaded", "load"),

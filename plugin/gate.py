@@ -7,13 +7,14 @@ from functools import partial
 from threading import RLock
 from typing import Self, Unpack
 
+from kgpop.auditing.audit import Audit
 from kgpop.candidates.batch import Batch
 from kgpop.candidates.names import Names
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.resolver import Resolver
 from kgpop.candidates.verdicts import Verdicts
 from kgpop.confidence.model import ModelInput
-from kgpop.connection import Connection, GraphInput, has_triples
+from kgpop.connection import Connection, GraphInput, has_triples, require_triples
 from kgpop.decisions.change import change_for, still_agrees
 from kgpop.decisions.descriptions import allowed_descriptions
 from kgpop.decisions.judgement import Judgement
@@ -32,6 +33,7 @@ from kgpop.selection.joint import Mentions
 from kgpop.selection.problem import Problem, Solution
 from kgpop.selection.solver import Solver
 from kgpop.shapes.document import Shapes
+from kgpop.shapes.vocabulary import KGP
 from kgpop.sparql.runs.records import list_runs
 from kgpop.sparql.runs.writing import Overtaken, write_run
 from kgpop.strategy import Strategy
@@ -101,6 +103,13 @@ class Gate:
                     self.refresh()
         raise StoreError(f"{cause}, in each of {ATTEMPTS} attempts, so nothing was written")
 
+    def audit(self) -> Audit:
+        """Judge each of the graph's own facts as if the graph did not hold it. Nothing is changed."""
+        with self._busy:
+            self.catch_up()
+            require_triples(self.graph)
+            return Audit.of(self.graph, self.connection, self._knowledge, self._shapes, self.strategy.mine)
+
     def refresh(self) -> None:
         """Study the graph anew. Call this after others have changed an endpoint or a `pyoxigraph.Store`."""
         with self._busy:
@@ -149,7 +158,9 @@ class Gate:
             verdicts = Verdicts.match(request.labels, batch, resolver)
             threshold = strategy.min_confidence if request.min_confidence is None else request.min_confidence
             described = allowed_descriptions(resolver.descriptions, batch, context)
-            judgement = Judgement.of(strategy, context, batch, described, verdicts, threshold, solve)
+            judgement = Judgement.of(
+                strategy, context, batch, described, verdicts, threshold, solve, request.time_limit
+            )
             table, change = decision_table(judgement), change_for(judgement)
         result = Population(
             objective=judgement.selection.objective,
@@ -188,6 +199,8 @@ class Gate:
         if selection.bound - selection.objective > _PROVEN_GAP * selection.objective and judgement.strategy.optimises:
             cause = "crashed on a part of the problem" if self._solver.crashes else "did not finish in --time-limit"
             notes.append(f"the solver {cause}: the result is consistent, but a better one may exist")
+        if any(KGP.Gate in found["shape"] for found in judgement.breaches):
+            notes.append("the shapes could not be checked within --time-limit, so some candidates are undecided")
         if not len(judgement.batch) and judgement.batch.unusable.is_empty():
             notes.append("there are no candidates, so there is nothing to do")
         return notes

@@ -8,7 +8,9 @@ import numpy as np
 
 from kgpop.shapes.arrays import Ints
 from kgpop.shapes.kinds import Clashes, ClueKind, Grade, Rivalry
+from kgpop.shapes.kinds.rules import Rule, Rules
 from kgpop.shapes.neighbourhood import Neighbourhood
+from kgpop.shapes.roles import Fact
 from kgpop.shapes.triples import Triples
 
 K = TypeVar("K", bound=ClueKind)
@@ -28,19 +30,43 @@ class Clues:
 
     def clashes(self, triples: Triples, facts: Neighbourhood) -> tuple[Clashes, Ints]:
         """Those of all kinds, and the kind of each."""
-        parts = [kind.clashes(triples, facts) for kind in self.kinds]
-        columns = (np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True))
-        return Clashes(*columns), np.repeat(np.arange(len(parts)), [len(part.triple) for part in parts])
+        return _joined([kind.clashes(triples, facts) for kind in self.kinds])
+
+    def doubts(self, triples: Triples, facts: Neighbourhood) -> tuple[Clashes, Ints]:
+        """The same for the soft rules."""
+        return _joined(
+            [kind.clashes(triples, facts, Grade.SOFT) if isinstance(kind, Rules) else Clashes() for kind in self.kinds]
+        )
 
     def rivalry(self, triples: Triples, facts: Neighbourhood) -> tuple[Rivalry, Ints]:
         """The seats of all kinds, and the kind of each."""
         parts = [kind.rivalry(triples, facts) for kind in self.kinds]
-        seats = [len(part.room) for part in parts]
-        shifted = [
-            (part.triple, part.seat + start, part.role, part.room, part.detail, part.rivals + start)
-            for part, start in zip(parts, np.cumsum([0, *seats]), strict=False)
-        ]
-        return Rivalry(*map(np.hstack, zip(*shifted, strict=True))), np.repeat(np.arange(len(parts)), seats)
+        return Rivalry.joined(parts), np.repeat(np.arange(len(parts)), [len(part.room) for part in parts])
+
+    def overlooked(self, triples: Triples, facts: Neighbourhood) -> Rivalry:
+        """The seats of the kinds that may have left some out for a larger set of triples."""
+        return Rivalry.joined([Rivalry(), *(kind.rivalry(triples, facts) for kind in self.kinds if kind.is_partial)])
+
+    def conflicts(
+        self, triples: Triples, kind: Ints, role: Ints, detail: Ints, facts: Neighbourhood
+    ) -> list[list[Fact]]:
+        """For triples that break these clues, the facts that each breaks its clue with. A fact may be its own."""
+        found: list[list[Fact]] = [[] for _ in kind]
+        for number in set(kind.tolist()):
+            rows = np.flatnonzero(kind == number)
+            for row, own in zip(
+                rows, self.kinds[number].conflicts(triples[rows], role[rows], detail[rows], facts), strict=True
+            ):
+                found[row] = own
+        return found
+
+    @property
+    def of_rules(self) -> list[Rules]:
+        return [kind for kind in self.kinds if isinstance(kind, Rules) and kind.rules]
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for kind in self.of_rules for rule in kind.rules]
 
     def allow(self, triples: Triples, facts: Neighbourhood) -> bool:
         """Whether the triples break no hard clue, with each other or with the facts."""
@@ -51,3 +77,8 @@ class Clues:
 
     def counts(self, grade: Grade) -> dict[str, int]:
         return {name: count for kind in self.kinds for name, count in kind.counts(grade).items()}
+
+
+def _joined(parts: list[Clashes]) -> tuple[Clashes, Ints]:
+    columns = (np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True))
+    return Clashes(*columns), np.repeat(np.arange(len(parts)), [len(part.triple) for part in parts])

@@ -59,6 +59,13 @@ def positions(terms: pl.Series, among: pl.Series) -> Ints:
     return np.array([number.get(term, -1) for term in terms.to_list()], dtype=np.int64)
 
 
+def places(terms: pl.Series, among: pl.Series) -> Ints:
+    """In a sorted column that is not empty, or one past its end. It does not read all of that column."""
+    place = among.search_sorted(terms).to_numpy().astype(np.int64)
+    is_there = (among.gather(np.minimum(place, len(among) - 1)) == terms).to_numpy()
+    return np.where(is_there, place, len(among))
+
+
 def replaced(column: pl.Series, new: Mapping[str, str]) -> pl.Series:
     if not new:
         return column

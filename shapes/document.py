@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
-import pyoxigraph as ox
 
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.kinds import ClueKind
@@ -14,9 +13,10 @@ from kgpop.shapes.kinds.limit import Limits
 from kgpop.shapes.kinds.role_shapes import RoleShape
 from kgpop.shapes.listing import Listing
 from kgpop.shapes.roles import Side
+from kgpop.shapes.shacl_terms import check_terms
 from kgpop.shapes.shape_graph import ShapeGraph
-from kgpop.shapes.terms import frame, triples_of
-from kgpop.shapes.turtle import Prefixes
+from kgpop.shapes.terms import frame
+from kgpop.shapes.turtle import NO_PREFIXES, Prefixes, parse_turtle
 from kgpop.shapes.vocabulary import MINED_SHAPES, SH
 
 _INTRODUCTION = """\
@@ -28,7 +28,11 @@ _INTRODUCTION = """\
 def shapes_document(clues: Clues, listing: Listing) -> str:
     prefixes = Prefixes(listing.statistics.relations)
     shapes = sorted((shape for kind in clues.kinds for shape in kind.shacl(prefixes)), key=lambda shape: shape[0])
-    blocks = [_INTRODUCTION + prefixes.header(), *(text for _, text in shapes), "".join(listing.to_turtle(prefixes))]
+    blocks = [
+        _INTRODUCTION + prefixes.header(),
+        *dict.fromkeys(text for _, text in shapes),
+        "".join(listing.to_turtle(prefixes)),
+    ]
     return "\n".join(blocks)
 
 
@@ -47,10 +51,10 @@ class Shapes:
     @classmethod
     def from_triples(cls, triples: pl.DataFrame, file: str, kinds: Iterable[type[ClueKind]]) -> "Shapes":
         listing = Listing.from_triples(triples, file)
-        graph = ShapeGraph(triples, file, may_be_empty=listing is not None)
+        notes, graph = check_terms(triples, file, may_be_empty=listing is not None), ShapeGraph(triples)
         is_mined = any(node in MINED_SHAPES for node in graph.about)
         clues = [stated for kind in kinds if (stated := kind.read(graph))]
-        notes = [f"{file}: {graph.idle} shapes have no target, so they constrain nothing"] * bool(graph.idle)
+        notes += [f"{file}: {graph.idle} shapes have no target, so they constrain nothing"] * bool(graph.idle)
         return cls(clues, frame(graph.remaining()), [listing] if listing else [], notes, is_mined and not listing)
 
     @classmethod
@@ -83,12 +87,5 @@ class Shapes:
         """The shapes that no clue enforces, given the relations whose candidates have literal objects."""
         if not (shapes := [shape for shape in self._on_literals if shape.target.relation in with_literals]):
             return self.other
-        prefixes = Prefixes([])
-        return pl.concat(
-            [self.other, parse_turtle(prefixes.header() + "".join(one.turtle(prefixes) for one in shapes))]
-        )
-
-
-def parse_turtle(text: str) -> pl.DataFrame:
-    quads = ox.parse(text, ox.RdfFormat.TURTLE, rename_blank_nodes=True)
-    return triples_of(ox.serialize(quads, format=ox.RdfFormat.N_TRIPLES) or b"")
+        text = NO_PREFIXES.header() + "".join(one.turtle(NO_PREFIXES) for one in shapes)
+        return pl.concat([self.other, parse_turtle(text)])

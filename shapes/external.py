@@ -1,54 +1,34 @@
-"""The SHACL that kgpop does not evaluate itself: what data it looks at, and pySHACL's verdict on that."""
+"""pySHACL's verdict on the SHACL that kgpop does not evaluate itself."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
 from kgpop.errors import InputError
 from kgpop.shapes.report import RESULT
 from kgpop.shapes.rewriting import as_stored, results_as_stated, shapes_as_stored
-from kgpop.shapes.roles import Role, Side
 from kgpop.shapes.terms import frame, spell
-from kgpop.shapes.vocabulary import RDF, RDFS, SH
+from kgpop.shapes.vocabulary import SH
 
 if TYPE_CHECKING:
     import rdflib
 
-_COMPARISONS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
-_REPEATS = (SH.zeroOrMorePath, SH.oneOrMorePath, SH.zeroOrOnePath)
 
+class Result(NamedTuple):
+    """A row of a validation report."""
 
-@dataclass(frozen=True)
-class Reach:
-    """The part of a graph that some shapes can look at."""
+    focus: str
+    path: str | None
+    value: str | None
+    severity: str
+    shape: str
+    component: str
+    message: str
 
-    relations: list[str] | None
-    """None for all of them."""
-    steps: set[Role] | None
-    """The paths that they follow, if a node's verdict rests only on these and on the classes of their ends."""
-
-    @classmethod
-    def of(cls, shapes: pl.DataFrame) -> "Reach":
-        def values(*predicates: str) -> set[str]:
-            return set(shapes.filter(pl.col("predicate").is_in(predicates))["object"])
-
-        def subjects(*predicates: str) -> set[str]:
-            return set(shapes.filter(pl.col("predicate").is_in(predicates))["subject"])
-
-        if values(SH.sparql, SH.closed):
-            return cls(None, None)
-        steps = values(SH.path, SH.inversePath, *_REPEATS)
-        named = steps | values(RDF.first, SH.targetSubjectsOf, SH.targetObjectsOf, *_COMPARISONS)
-        long_paths = values(SH.alternativePath, *_REPEATS) or steps & subjects(RDF.first)
-        long_paths = long_paths or values(SH.inversePath) & subjects(SH.inversePath)
-        nested = subjects(SH.path) & subjects(
-            SH.node, SH.property, SH.qualifiedValueShape, *(SH[name] for name in ("not", "and", "or", "xone"))
-        )
-        relations = sorted({name for name in named if name.startswith("<")} | {RDF.type, RDFS.subClassOf})
-        forward = {Role(name, Side.SUBJECT) for name in values(SH.path, *_COMPARISONS) | {RDF.type}}
-        backward = {Role(name, Side.OBJECT) for name in values(SH.inversePath)}
-        return cls(relations, None if long_paths or nested else forward | backward)
+    @property
+    def identity(self) -> "Result":
+        """A message may quote other data."""
+        return self._replace(message="")
 
 
 def run_pyshacl(shapes: pl.DataFrame, data: pl.DataFrame, *, values_only: bool) -> pl.DataFrame:

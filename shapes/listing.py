@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from kgpop.shapes.statistics import MOST_VALUES, Statistics, tally
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import KGP, VOID
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Listing:
     statistics: Statistics
     covered: frozenset[str]
     """The relations whose exclusions among each other the file lists. It lists every relation's limits."""
+    version: int = FORMAT_VERSION
+
+    @cached_property
+    def ruled(self) -> frozenset[str]:
+        """The relations whose other clues it lists. Format 1 had none of those, so they are mined beside it."""
+        return frozenset(self.statistics.relations if self.version > 1 else ())
 
     def to_turtle(self, prefixes: Prefixes) -> Iterator[str]:
         counted = self.statistics
@@ -64,7 +71,7 @@ class Listing:
         versions = column(KGP.formatVersion)["object"].to_list()
         if not versions:
             return None
-        if versions != [str(FORMAT_VERSION)]:
+        if versions not in (["1"], ["2"]):
             raise InputError(f"{file}: its format is {versions[0]}, which needs a newer kgpop")
         try:
             numbers = column(KGP.number).select("subject", n=pl.col("object").cast(pl.Int64))
@@ -82,7 +89,7 @@ class Listing:
             raise InputError(f"{file}: the evidence at its end is damaged; mine again, or delete it all") from None
         covered = named.join(column(KGP.covered).filter(object="true"), on="subject", how="semi")["object"]
         statistics = Statistics(named["object"].to_list(), entities, overlap, cardinality, pairs)
-        return cls(statistics, frozenset(covered))
+        return cls(statistics, frozenset(covered), int(versions[0]))
 
 
 def _lists(matrix: csr_array) -> list[str]:

@@ -1,17 +1,26 @@
 """What a graph says about the nodes of one batch."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from kgpop.shapes.arrays import Ints, Mask, cells, find
+from kgpop.shapes.arrays import Ints, Mask, cells, entries, find, marked
 from kgpop.shapes.columns import positions
 from kgpop.shapes.numbering import Numbering
+from kgpop.shapes.ontology import with_ancestors
+from kgpop.shapes.roles import Fact, Role, Side
 from kgpop.shapes.statistics import tally
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.vocabulary import TYPES
+
+Holding = tuple[str, Role]
+Lookup = Callable[[Sequence[Holding]], Sequence[Sequence[str]]]
+"""The values that each entity has in a role, in order."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,46 @@ class Neighbourhood:
     """Sorted codes of the candidates' ordered pairs of nodes, and of the reverse of each."""
     links: csr_array
     """[pair, role]: 1 where the pair's first node has the second as a value in the role."""
+    lookup: Lookup
+    parents: Mapping[str, set[str]]
+    """Of each class."""
+    changes: tuple[tuple[Triples, int], ...] = ()
+    """What `plus` and `minus` have made of the graph, which `lookup` knows nothing of."""
+
+    def facts_at(self, asked: Sequence[Holding]) -> list[list[Fact]]:
+        """For each entity and role, the triples in which it holds that."""
+        found = []
+        for (entity, role), values in zip(asked, self.lookup(asked), strict=True):
+            if changed := self._changed_values.get((entity, role)):
+                values = sorted(value for value in {*values, *changed} if changed.get(value, 1) > 0)
+            found.append([role.fact(entity, value) for value in values])
+        return found
+
+    @cached_property
+    def _changed_values(self) -> dict[Holding, dict[str, int]]:
+        changed: dict[Holding, dict[str, int]] = defaultdict(dict)
+        for triples, sign in self.changes:
+            for subject, relation, value in self.numbering.facts(triples):
+                changed[subject, Role(relation, Side.SUBJECT)][value] = sign
+                changed[value, Role(relation, Side.OBJECT)][subject] = sign
+        return changed
+
+    def are_members(self, nodes: Ints, classes: tuple[str, ...] | frozenset[str]) -> Mask:
+        """Of any of the classes, or of a subclass."""
+        node, own, _ = entries(self.classes, nodes)
+        return marked(node[self.subclasses(classes)[own]], len(nodes))
+
+    @cached_property
+    def subclasses(self) -> Callable[[tuple[str, ...] | frozenset[str]], Mask]:
+        """Which of the `class_names` lie within any of some classes."""
+        within = defaultdict(list)
+        for number, name in enumerate(self.class_names.to_list()):
+            for ancestor in with_ancestors([name], self.parents):
+                within[ancestor].append(number)
+        size = len(self.class_names)
+        return cache(
+            lambda classes: marked(np.array([n for one in within.keys() & classes for n in within[one]], int), size)
+        )
 
     def pair(self, first: Ints, second: Ints) -> Ints:
         return find(first * self.values.shape[0] + second, self.pairs)
@@ -56,4 +105,5 @@ class Neighbourhood:
         given = self.class_given(triples)
         classes = tally(triples.subject[given >= 0], given[given >= 0], sign, self.classes.shape)
         values = self.values + sign * triples.counts(self.values.shape)
-        return replace(self, values=values, classes=self.classes + classes, links=self.links + links)
+        changes = (*self.changes, (triples, sign))
+        return replace(self, values=values, classes=self.classes + classes, links=self.links + links, changes=changes)

@@ -12,8 +12,9 @@ import polars as pl
 
 from kgpop.shapes.arrays import Ints, Mask, numbered
 from kgpop.shapes.columns import distinct, matching, positions, strings, take
-from kgpop.shapes.roles import Role
+from kgpop.shapes.roles import Fact, Role
 from kgpop.shapes.triples import Triples
+from kgpop.shapes.values import Values
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Numbering:
     @cached_property
     def relation_terms(self) -> pl.Series:
         return pl.Series(self.relations, dtype=pl.String)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Of the relations."""
+        return {name: n for n, name in enumerate(self.relations)}
+
+    @cached_property
+    def values(self) -> Values:
+        return Values.of(self.nodes)
 
     def node_numbers(self, terms: pl.Series) -> Ints:
         return positions(terms, self.nodes)
@@ -58,6 +68,9 @@ class Numbering:
                 "object": take(self.nodes, triples.object),
             }
         )
+
+    def facts(self, triples: Triples) -> list[Fact]:
+        return list(map(Fact, *(column.to_list() for column in self.decode(triples)))) if len(triples) else []
 
 
 def text_by_keys(say: Callable[..., str | None], *keys: Ints | Mask) -> pl.Series:

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from kgpop.shapes.document import parse_turtle
 from kgpop.shapes.literals import INTEGER_RANGES, Literal, canonical
 from kgpop.shapes.terms import frame, local_name, text_of
+from kgpop.shapes.turtle import parse_turtle
 from kgpop.shapes.vocabulary import SH, XSD
 
 _MOST_DECIMALS = 10

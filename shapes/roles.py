@@ -14,6 +14,21 @@ class Side(IntEnum):
     SUBJECT = 0
     OBJECT = 1
 
+    @property
+    def opposite(self) -> "Side":
+        return Side.SUBJECT if self else Side.OBJECT
+
+
+class Fact(NamedTuple):
+    """A triple as terms."""
+
+    subject: str
+    relation: str
+    object: str
+
+    def end(self, side: Side) -> str:
+        return self.object if side else self.subject
+
 
 class Role(NamedTuple):
     """As a SHACL path, a role leads from an entity that holds it to the values that it has there."""
@@ -27,6 +42,13 @@ class Role(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.side.name.lower()} of {local_name(self.relation)}"
+
+    @property
+    def inverse(self) -> "Role":
+        return Role(self.relation, self.side.opposite)
+
+    def fact(self, holder: str, value: str) -> Fact:
+        return Fact(value, self.relation, holder) if self.side else Fact(holder, self.relation, value)
 
     @property
     def with_article(self) -> str:

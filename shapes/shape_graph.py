@@ -1,41 +1,28 @@
 """The triples of a shapes file, from which each kind of clue takes its own constraints."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import polars as pl
 
-from kgpop.errors import InputError
 from kgpop.shapes.roles import Role, Side
-from kgpop.shapes.terms import local_name
-from kgpop.shapes.vocabulary import OWL, RDF, RDFS, SH
+from kgpop.shapes.shacl_terms import CONSTRAINTS
+from kgpop.shapes.terms import text_of
+from kgpop.shapes.vocabulary import KGP, MINED_SHAPES, OWL, RDF, RDFS, SH
 
-_ROLE_TARGETS = {SH.targetSubjectsOf: Side.SUBJECT, SH.targetObjectsOf: Side.OBJECT}
+ROLE_TARGETS = {SH.targetSubjectsOf: Side.SUBJECT, SH.targetObjectsOf: Side.OBJECT}
 _OTHER_TARGETS = {SH.targetClass, SH.targetNode}
-_CONSTRAINTS = {
-    SH[name]
-    for name in """class datatype nodeKind minCount maxCount minExclusive minInclusive maxExclusive maxInclusive
-    minLength maxLength pattern languageIn uniqueLang equals disjoint lessThan lessThanOrEquals not and or xone node
-    property qualifiedValueShape closed hasValue in sparql""".split()  # noqa: SIM905
-}
-_SUPPORTED = {*_ROLE_TARGETS, *_OTHER_TARGETS, *_CONSTRAINTS} | {
-    SH[name]
-    for name in """path inversePath alternativePath zeroOrMorePath oneOrMorePath zeroOrOnePath severity message
-    deactivated name description order group defaultValue flags ignoredProperties qualifiedMinCount qualifiedMaxCount
-    qualifiedValueShapesDisjoint select prefixes declare prefix namespace""".split()  # noqa: SIM905
-}
+_PLAIN = re.compile(r'"(@en[\w-]*)?$')
+_DEEPEST = 8
 _PATH_PARTS = (RDF.first, RDF.rest, SH.inversePath)
 
 
 class ShapeGraph:
     """`about[node][predicate]` lists the values. A constraint is taken by deleting it there."""
 
-    def __init__(self, triples: pl.DataFrame, file: str, *, may_be_empty: bool) -> None:
-        used = [predicate for predicate in triples["predicate"].unique().sort() if predicate in SH]
-        if unknown := [f"sh:{local_name(predicate)}" for predicate in used if predicate not in _SUPPORTED]:
-            raise InputError(f"{file}: {', '.join(unknown)} is not SHACL Core, so kgpop cannot enforce it")
-        if not (used or may_be_empty):
-            raise InputError(f"{file}: there are no SHACL shapes in it")
+    def __init__(self, triples: pl.DataFrame) -> None:
         # Lists and inverse paths are nearly all of a mined file, so they get plain dictionaries.
         self.parts = {
             link: dict(
@@ -51,26 +38,50 @@ class ShapeGraph:
             self.about[subject].setdefault(predicate, []).append(value)
         values = triples.filter(pl.col("object").is_in(list(self.about)))["object"]
         self.uses = Counter(values.to_list())
-        shapes = [node for node in self.about if self.constraints(node) and self.is_active(node)]
+        shapes = [
+            node for node in self.about if (self.constraints(node) or self.one(node, KGP.clue)) and self.is_active(node)
+        ]
         self.targeted = [node for node in shapes if self.has_target(node)]
-        self.idle = sum(not (self.uses[node] or self.has_target(node)) for node in shapes)
+        self.idle = sum(not (self.uses[node] or self.has_target(node) or node in MINED_SHAPES) for node in shapes)
 
     def constraints(self, node: str) -> set[str]:
-        return {predicate for predicate, values in self.about.get(node, {}).items() if values} & _CONSTRAINTS
+        return {predicate for predicate, values in self.about.get(node, {}).items() if values} & CONSTRAINTS
 
     def one(self, node: str, predicate: str) -> str | None:
         values = self.about.get(node, {}).get(predicate, [])
         return values[0] if len(values) == 1 else None
 
+    def message(self, node: str) -> str | None:
+        """In English or no language, if there is a choice."""
+        messages = sorted(self.about.get(node, {}).get(SH.message, ()))
+        return (
+            min(zip((not _PLAIN.search(one) for one in messages), text_of(messages), strict=True))[1]
+            if messages
+            else None
+        )
+
+    def outline(self, node: str, skipping: Collection[str] = (), depth: int = 0) -> object:
+        """The same for two nodes that say the same, whatever their blank nodes are called."""
+        if (depth and node[0] != "_") or depth > _DEEPEST:
+            return node
+        if items := self.items(node):
+            return tuple(self.outline(item, (), depth + 1) for item in items)
+        links = [(link, value) for link, values in self.about.get(node, {}).items() for value in values]
+        links += [(SH.inversePath, self.inverse[node])] if node in self.inverse else []
+        return frozenset((link, self.outline(value, (), depth + 1)) for link, value in links if link not in skipping)
+
     def is_active(self, node: str) -> bool:
-        return not (self.one(node, SH.deactivated) or "").startswith(('"true"', '"1"'))
+        return not self.is_set(node, SH.deactivated)
+
+    def is_set(self, node: str, predicate: str) -> bool:
+        return (self.one(node, predicate) or "").startswith(('"true"', '"1"'))
 
     def _has_other_target(self, node: str) -> bool:
         is_class = {RDFS.Class, OWL.Class} & set(self.about[node].get(RDF.type, ()))
         return bool(is_class or _OTHER_TARGETS & self.about[node].keys())
 
     def has_target(self, node: str) -> bool:
-        return self._has_other_target(node) or bool(_ROLE_TARGETS.keys() & self.about[node].keys())
+        return self._has_other_target(node) or bool(ROLE_TARGETS.keys() & self.about[node].keys())
 
     def items(self, node: str) -> list[str] | None:
         items: list[str] = []
@@ -93,7 +104,7 @@ class ShapeGraph:
         """The shapes that nothing else refers to and whose targets are all roles, with those roles."""
         for node in self.targeted:
             about = self.about[node]
-            targets = [Role(name, side) for key, side in _ROLE_TARGETS.items() for name in about.get(key, ())]
+            targets = [Role(name, side) for key, side in ROLE_TARGETS.items() for name in about.get(key, ())]
             if not (
                 self.uses[node] or self._has_other_target(node) or any(role.relation[0] != "<" for role in targets)
             ):
@@ -102,7 +113,7 @@ class ShapeGraph:
     def remaining(self) -> Iterator[tuple[str, str, str]]:
         """The triples of the shapes that still constrain something, and of all that they refer to."""
         # A named shape counts even without a target, as another file may refer to it.
-        named = [node for node in self.about if node[0] == "<" and self.is_active(node)]
+        named = [node for node in self.about if node[0] == "<" and node not in MINED_SHAPES and self.is_active(node)]
         pending = [node for node in dict.fromkeys(self.targeted + named) if self.constraints(node)]
         seen = set(pending)
         while pending:
@@ -114,3 +125,43 @@ class ShapeGraph:
                 if value not in seen:
                     seen.add(value)
                     pending.append(value)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A node of a shapes graph. Asking for a part that it lacks is a LookupError or a ValueError."""
+
+    graph: ShapeGraph
+    node: str
+
+    def nodes(self, predicate: str) -> list[str]:
+        return self.graph.about.get(self.node, {}).get(predicate, [])
+
+    def __getitem__(self, predicate: str) -> "Shape":
+        (node,) = self.nodes(predicate)
+        return Shape(self.graph, node)
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """Its items, if it is a list."""
+        return tuple(self.graph.items(self.node) or ())
+
+    @property
+    def items(self) -> list["Shape"]:
+        return [Shape(self.graph, node) for node in self.terms]
+
+    @property
+    def text(self) -> str:
+        return text_of([self.node])[0]
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        if not (roles := self.graph.roles(self.node)):
+            raise ValueError
+        return roles
+
+    @property
+    def first_role(self) -> Role:
+        """Among its targets. A class stands for its members' role."""
+        targets = [Role(name, side) for key, side in ROLE_TARGETS.items() for name in self.nodes(key)]
+        return targets[0] if targets else Role(self[SH.targetClass].node, Side.SUBJECT)

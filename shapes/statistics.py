@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from kgpop.shapes.arrays import Floats, Ints, cells, entries, total
-from kgpop.shapes.roles import shared_roles
+from kgpop.shapes.roles import Role, shared_roles
 
 # The histogram's last column is far beyond any entity's number of values; a sparse row pays nothing for it.
 MOST_VALUES = 2**31 - 1
+_FEWEST_MIRRORED = 10
 
 
 def tally(rows: ArrayLike, columns: ArrayLike, counts: ArrayLike, shape: tuple[int, int]) -> csr_array:
@@ -63,17 +64,49 @@ class Statistics:
         role, values, entities = self._histogram
         return total(role, (values <= most) * entities, len(self.sizes)).astype(np.int64)
 
+    def number(self, role: Role) -> int:
+        return 2 * self.numbers[role.relation] + role.side
+
+    def facts_of(self, relation: str) -> int:
+        return int(self.facts[2 * self.numbers[relation]]) if relation in self.numbers else 0
+
+    def literal_facts(self, relation: str) -> int:
+        return relation in self.numbers and self.facts_of(relation) - int(self.facts[2 * self.numbers[relation] + 1])
+
+    def beyond(self, role: Role, most: int) -> tuple[int, int]:
+        """How many of the role's holders have more values than that, and how many it has."""
+        values, entities = self._row(self.cardinality, self.number(role) if role.relation in self.numbers else None)
+        return int(entities[values > most].sum()), int(entities.sum())
+
+    def partners(self, role: Role, least: int) -> list[Role]:
+        """The roles that at least so many of its holders have."""
+        others, entities = self._row(self.overlap, self.number(role) if role.relation in self.numbers else None)
+        return [Role.from_number(other, self.relations) for other in np.sort(others[entities >= least]).tolist()]
+
+    def pairs_in(self, role: Role, other: Role) -> int:
+        """How many pairs of an entity and a value the two roles have in common."""
+        if other.relation not in self.numbers:
+            return 0
+        others, pairs = self._row(self.shared_pairs, self.numbers.get(role.relation))
+        return int(pairs[others == self.number(other) ^ role.side].sum())
+
+    def mirrors(self, role: Role, share: float) -> list[Role]:
+        """The roles on the opposite side that have this share of its pairs, and have it in turn."""
+        others, pairs = self._row(self.shared_pairs, self.numbers.get(role.relation))
+        is_likely = (others % 2 == 1) & (pairs >= max(share * self.pairs_in(role, role), _FEWEST_MIRRORED))
+        likely = (Role.from_number(other ^ role.side, self.relations) for other in np.sort(others[is_likely]).tolist())
+        return [other for other in likely if self.pairs_in(other, role) >= share * self.pairs_in(other, other)]
+
+    @staticmethod
+    def _row(matrix: csr_array, row: int | None) -> tuple[Ints, Ints]:
+        """Its columns and values. A relation that was not counted has none."""
+        within = slice(0) if row is None else slice(*matrix.indptr[row : row + 2])
+        return matrix.indices[within], matrix.data[within]
+
     def shared(self, a: Ints, b: Ints) -> Floats:
         """For each pair of roles, the mean share of their entities that hold both."""
         sizes = np.maximum(self.sizes, 1)
         return cells(self.overlap, a, b) * (1 / sizes[a] + 1 / sizes[b]) / 2
-
-    @cached_property
-    def profiles(self) -> csr_array:
-        """The company that each role keeps, as a row of length 1. Roots keep its own size from swamping the rest."""
-        lengths = np.sqrt(np.maximum(self.overlap.sum(1), 1))
-        scaled = np.sqrt(self.overlap.data) / np.repeat(lengths, np.diff(self.overlap.indptr))
-        return csr_array((scaled.astype(np.float32), self.overlap.indices, self.overlap.indptr), self.overlap.shape)
 
     def over(self, relations: Sequence[str]) -> "Statistics":
         """The same counts, numbered by another list of relations."""

@@ -1,8 +1,9 @@
 """What is known of a graph as a whole, from which clues are mined."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,10 @@ import polars as pl
 from kgpop.shapes.arrays import Mask
 from kgpop.shapes.listing import Listing
 from kgpop.shapes.ontology import Ontology
+from kgpop.shapes.samples import Samples
 from kgpop.shapes.statistics import Statistics
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,14 @@ class Survey:
     ontology: Ontology
     select: Callable[[str], pl.DataFrame]
     """The answer to any other SPARQL query about the graph. It is kept until the graph changes."""
+    samples: Samples
+    memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def kept(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Something that follows from this survey, and so is worked out once."""
+        if key not in self.memory:
+            self.memory[key] = work_out()
+        return self.memory[key]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,11 @@ class Scope:
             for name in (self.relations if self.wanted else ())
             if not any(name in listing.statistics.numbers for listing in self.listings)
         ]
+
+    @cached_property
+    def ruled(self) -> frozenset[str]:
+        """The relations whose rules a file lists."""
+        return frozenset().union(*(listing.ruled for listing in self.listings))
 
     @cached_property
     def unlisted_pairs(self) -> Mask:

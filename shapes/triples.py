@@ -36,6 +36,16 @@ class Triples:
     def __getitem__(self, rows: Ints | Mask) -> "Triples":
         return Triples(self.subject[rows], self.relation[rows], self.object[rows], self.entities)
 
+    def end(self, side: int) -> Ints:
+        return self.object if side else self.subject
+
+    @cached_property
+    def by_relation(self) -> dict[int, Ints]:
+        """The rows of each relation."""
+        order = np.argsort(self.relation, kind="stable")
+        relations, starts = np.unique(self.relation[order], return_index=True)
+        return dict(zip(relations.tolist(), np.split(order, starts[1:]), strict=False))
+
     def distinct(self) -> tuple["Triples", Ints]:
         """The distinct triples in sorted order, and the number of each row among them."""
         number, first = numbered(self.subject, self.relation, self.object)

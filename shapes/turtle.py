@@ -1,17 +1,21 @@
-"""Writing readable Turtle."""
+"""Writing readable Turtle, and reading it back."""
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
+
+import polars as pl
+import pyoxigraph as ox
 
 from kgpop.shapes.roles import Role, Side
+from kgpop.shapes.terms import triples_of
 from kgpop.shapes.vocabulary import PREFIXES
 
 _SPLIT = re.compile(r"<(.*[/#])(\w(?:[\w.-]*[\w-])?)>")
 # Python counts these as word characters, but Turtle takes none of them in a name.
 _NOT_IN_NAME = re.compile(r"[\xaa-\xbe\u2070-\u2bff]")
 _TARGETS = ("sh:targetSubjectsOf", "sh:targetObjectsOf")
-_STANDARD = ("kgp", "sh", "void", "xsd")
+_STANDARD = ("kgp", "owl", "rdf", "rdfs", "sh", "void", "xsd")
 
 
 class Prefixes:
@@ -22,7 +26,7 @@ class Prefixes:
         bases = {match[1] for term in terms if (match := _SPLIT.fullmatch(term))}
         self._prefixes = {base: known[base] for base in (*map(PREFIXES.__getitem__, _STANDARD), *bases & set(known))}
         self._prefixes |= {base: f"ns{n}" for n, base in enumerate(sorted(bases - set(known)), 1)}
-        self.shorten = cache(self._shorten)
+        self.shorten, self.lines = lru_cache(1 << 16)(self._shorten), lru_cache(8)(self._lines)
 
     def header(self) -> str:
         return "".join(sorted(f"@prefix {prefix}: <{base}> .\n" for base, prefix in self._prefixes.items()))
@@ -33,9 +37,18 @@ class Prefixes:
             return f"{self._prefixes[match[1]]}:{match[2]}"
         return term
 
+    def value(self, term: str) -> str:
+        text, caret, datatype = term.rpartition("^^")
+        return f"{text}^^{self.shorten(datatype)}" if caret else term
+
+    def _lines(self, terms: frozenset[str]) -> str:
+        return "".join(f"    {self.shorten(term)}\n" for term in sorted(terms))
+
+    def target(self, role: Role) -> str:
+        return f"{_TARGETS[role.side]} {self.shorten(role.relation)}"
+
     def path(self, role: Role) -> str:
-        relation = self.shorten(role.relation)
-        return f"[ sh:inversePath {relation} ]" if role.side is Side.OBJECT else relation
+        return path_of(Role(self.shorten(role.relation), role.side))
 
     def paths(self, roles: tuple[Role, ...], indent: str = "") -> str:
         if len(roles) == 1:
@@ -45,8 +58,18 @@ class Prefixes:
 
     def shape(self, name: str, target: Role, severity: str, rule: str, kind: str = "sh:NodeShape") -> str:
         """A shape that holds the holders of a role to a rule."""
-        return (
-            f"{name} a {kind} ;\n"
-            f"  {_TARGETS[target.side]} {self.shorten(target.relation)} ; sh:severity {self.shorten(severity)} ;\n"
-            f"  {rule} .\n"
-        )
+        return f"{name} a {kind} ;\n  {self.target(target)} ; sh:severity {self.shorten(severity)} ;\n  {rule} .\n"
+
+
+NO_PREFIXES = Prefixes([])
+"""But for kgpop's own vocabularies."""
+
+
+def path_of(role: Role) -> str:
+    """As a validation result has it."""
+    return f"[ sh:inversePath {role.relation} ]" if role.side is Side.OBJECT else role.relation
+
+
+def parse_turtle(text: str) -> pl.DataFrame:
+    quads = ox.parse(text, ox.RdfFormat.TURTLE, rename_blank_nodes=True)
+    return triples_of(ox.serialize(quads, format=ox.RdfFormat.N_TRIPLES) or b"")

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from kgpop.shapes.arrays import Floats, Ints, cells, entries, find, greatest, pick, ranks, runs
-from kgpop.shapes.columns import distinct, positions
+from kgpop.shapes.columns import distinct, places, positions
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.statistics import tally
 from kgpop.shapes.triples import Triples
@@ -39,8 +39,8 @@ class Web:
         self._rules, self._traits  # noqa: B018
 
     def renumbered(self, triples: Triples, numbering: Numbering) -> Triples:
-        node = _places(numbering.nodes, self._nodes)
-        relation = _places(numbering.relation_terms, self._relations)
+        node = places(numbering.nodes, self._nodes)
+        relation = places(numbering.relation_terms, self._relations)
         return Triples(node[triples.subject], relation[triples.relation], node[triples.object], self._size)
 
     def best_path(self, triples: Triples) -> Floats:
@@ -97,13 +97,6 @@ class Web:
         by_role = (tally(role, node, 1, (self._roles, self._size)) > 0).astype(np.int64) @ by_node
         by_role.sort_indices()
         return traits, tally(trait, node, 1, shape[::-1]), by_node, by_role
-
-
-def _places(terms: pl.Series, among: pl.Series) -> Ints:
-    """In a sorted column, or one past its end."""
-    place = among.search_sorted(terms).to_numpy().astype(np.int64)
-    is_there = (among.gather(np.minimum(place, len(among) - 1)) == terms).to_numpy()
-    return np.where(is_there, place, len(among))
 
 
 def _scattered(triples: Triples) -> Floats:

@@ -52,7 +52,7 @@ def _results(graph: Graph, query: str, options: Sequence[str], clues: list[tuple
     described = [
         (
             None if shape.component == SH.OrConstraintComponent else prefixes.paths(shape.paths),
-            *(shape.severity, shape.name, shape.component, describe(shape.target, path, shape.limit)),
+            *(shape.severity, shape.name, shape.component, shape.message or describe(shape.target, path, shape.limit)),
         )
         for shape, path in (clues[key] for key in broken)
     ]

@@ -1,13 +1,17 @@
 """The same results, and the same safety, wherever the graph lives."""
 
+import re
+
 import pyoxigraph as ox
 import pytest
 
 import kgpop
-from kgpop.shapes.terms import literal
+from kgpop.shapes.terms import document, literal
+from kgpop.sparql import mining
 from kgpop.sparql.lookups import held, relation_triples
 from tests.conftest import VIRTUOSO_ROW_CAP
-from tests.world import ROOT, WORLD, facts, noisy_task, proposed, store_of, term, triple
+from tests.scenes import BREAKING_OWL, DATATYPES, IMPOSSIBLE, OWL_SCENE, PEOPLE
+from tests.world import ROOT, WORLD, facts, noisy_task, proposed, quads_of, store_of, term, triple
 
 
 def everything(connection):
@@ -122,3 +126,17 @@ def test_stored_format_1_still_opens():
         store, proposed("p1 birthPlace city2 0.99"), shapes=ROOT / "tests" / "stored" / "shapes-1.ttl"
     )
     assert result.decisions["clue"].item() == "each subject of birthPlace has at most 1 object"
+
+
+def test_rules_and_audits_are_the_same_everywhere(backend, monkeypatch):
+    monkeypatch.setattr(mining, "_FEWEST_SAMPLED", 120)
+    monkeypatch.setattr(mining, "_SAMPLED_TRIPLES", 200)
+    triples = document(quads_of(PEOPLE + OWL_SCENE + DATATYPES))
+    turtle = re.sub(r"_:(\w+)", r"<urn:named:\1>", triples)  # Virtuoso takes no blank node in an update
+    graph, local = backend(turtle), store_of(turtle)
+    assert kgpop.mine(graph).turtle == kgpop.mine(local).turtle
+    rows = proposed(*(f"{line} 0.99" for line in [*BREAKING_OWL, *IMPOSSIBLE]))
+    there, here = (kgpop.populate(one, rows, dry_run=True).decisions for one in (graph, local))
+    assert there.equals(here)
+    assert there["clue"].count() == len(rows)
+    assert kgpop.audit(graph).decisions["reason"].equals(kgpop.audit(local).decisions["reason"])

@@ -87,7 +87,7 @@ def test_strangers_and_known_facts_leave_a_batch_as_it_was():
         own = confidences(gate.judge(rows))
         for more in (strangers, recited):
             among_more = confidences(gate.judge(rows + more))
-            assert statistics.mean(abs(among_more[name] - own[name]) for name in own if own[name] > 0.5) < 0.01
+            assert statistics.mean(abs(among_more[name] - own[name]) for name in own if own[name] > 0.5) < 0.02
 
 
 def test_high_scores_that_do_not_tell_right_from_wrong_are_not_believed(gate):

@@ -133,6 +133,20 @@ SCENES = [
         graph="".join(f":ship{n} :sails :sea{n % 3} ." for n in range(12)),
     ),
     Scene(
+        "soft_rule",
+        -1,
+        [said('x height "2.3"^^<http://www.w3.org/2001/XMLSchema#decimal>', 0.8)],
+        graph="".join(f":p{n} :height 1.{50 + n} ." for n in range(40)),
+        words="a usual height is at least 1.5 and at most 1.89",
+    ),
+    Scene(
+        "soft_class",
+        -1,
+        [said("m1 sails z", 0.8)],
+        graph="".join(f":ship{n} a :Ship ; :sails :sea{n % 3} . :m{n} a :Monk ." for n in range(12)),
+        words="is of type Ship",
+    ),
+    Scene(
         "soft_limit",
         -1,
         [said("ship1 flag b", 0.8)],
@@ -151,7 +165,7 @@ def effects(kind, store, candidates):
 
 
 def name_of(statement):
-    return " ".join(statement[part][len(EX) + 1 : -1] for part in ("subject", "predicate", "object"))
+    return " ".join(statement[part].replace(f"<{EX}", "").rstrip(">") for part in ("subject", "predicate", "object"))
 
 
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.kind)

@@ -86,3 +86,9 @@ def test_the_clues_page(show, world):
     page.locator('#map rect[fill="#b9452f"]').first.hover()
     expect(page.locator("#reading")).to_contain_text("share 0: hard clue")
     expect(page.locator("#limits")).to_contain_text("subject of birthPlace")
+
+
+def test_an_audit_shows_its_suspects_first(show):
+    page = show(kgpop.audit(store_of(WORLD + ":p1 :team :land1 .")))
+    expect(page.locator(".row").first).to_contain_text("p1 team land1")
+    expect(page.locator("#order")).to_contain_text("Most suspect first")

@@ -107,11 +107,14 @@ def test_a_plain_key_shape_also_holds_for_literals(gate):
 @pytest.mark.parametrize(
     ("shapes", "cause"),
     [
-        (":S sh:targetSubjectsOf :p ; sh:path :p ; sh:maxcount 1 .", "sh:maxcount is not SHACL Core"),
-        (":S sh:targetSubjectsOf :p ; sh:rule [] .", "sh:rule is not SHACL Core"),
+        (
+            ":S sh:targetSubjectsOf :p ; sh:path :p ; sh:maxcount 1 .",
+            "sh:maxcount is not SHACL Core.*did you mean sh:maxCount",
+        ),
+        (":S sh:targetSubjectsOf :p ; sh:target [] .", "sh:target is not SHACL Core"),
         (':S sh:targetSubjectsOf :p ; sh:path :p ; sh:maxCount "many" .', "pySHACL cannot use"),
         (":a :b :c .", "no SHACL shapes"),
-        ("<urn:e> kgp:formatVersion 2 .", "newer kgpop"),
+        ("<urn:e> kgp:formatVersion 3 .", "newer kgpop"),
         ('<urn:e> kgp:formatVersion 1 ; kgp:number "x" .', "damaged"),
     ],
 )

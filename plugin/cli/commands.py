@@ -109,7 +109,13 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
     flag_value=VERIFIER,
     help="Check close calls against their text with an entailment model.",
 )
-@click.option("--time-limit", type=float, default=TIME_LIMIT, show_default=True, help="Seconds for the solver.")
+@click.option(
+    "--time-limit",
+    type=float,
+    default=TIME_LIMIT,
+    show_default=True,
+    help="Seconds for the solver, and for other SHACL.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
 @json_option
 @click.option("--write", is_flag=True, help="Let the paper's preset change the graph.")
@@ -201,6 +207,35 @@ def validate(graph: "Connection", shapes: tuple[str, ...], report_file: str | No
     text += f"; the table has the first {5 * _ROWS}, and --report has all" * (len(results) > 5 * _ROWS)
     report(validation.summary, text, as_json=as_json)
     sys.exit(1 if validation.violations else 0)
+
+
+@main.command()
+@graph_argument("graph", "timeout")
+@click.option("--shapes", metavar="FILE", multiple=True, help="More shapes, or mined ones; repeatable.")
+@click.option("--decisions", metavar="FILE", help="Write every fact's decision, as .jsonl, .tsv or .csv.")
+@click.option("--html", metavar="FILE", help="Write a page for reviewing the decisions.")
+@json_option
+def audit(graph: "Connection", shapes: tuple[str, ...], decisions: str | None, html: str | None, as_json: bool) -> None:
+    """List the graph's own facts, most suspect first. Nothing is changed."""
+    from kgpop.decisions.table import short
+
+    check_outputs([decisions, html], [graph.path, *shapes])
+    kgpop.Audit.check_names(decisions=decisions)
+    with progress_bar() as progress:
+        result = kgpop.audit(graph, shapes or None, progress=progress)
+    if decisions:
+        result.save_decisions(decisions)
+    if html:
+        result.save_html(html)
+    suspects = result.decisions.filter(decision="rejected").head(_ROWS)
+    rows = [
+        [f"{confidence:.2f}", " ".join(map(short, triple)), reason]
+        for *triple, confidence, reason in suspects.select(
+            "subject", "predicate", "object", "confidence", "reason"
+        ).rows()
+    ]
+    text = f"{table(['confidence', 'fact', 'reason'], rows)}\n\n" * bool(rows)
+    report(result.summary, text + "{facts:,} facts: {rejected:,} suspect".format_map(result.summary), as_json=as_json)
 
 
 @main.command()

@@ -44,6 +44,7 @@ class Judgement:
         verdicts: Verdicts,
         min_confidence: float,
         solve: Solve,
+        time_limit: float,
     ) -> "Judgement":
         assessment = strategy.assess(batch, context, verdicts, min_confidence)
         known = context.facts.holds(batch.triples)
@@ -51,7 +52,7 @@ class Judgement:
         facts = strategy.binding(context.facts).plus(batch.triples[vouched])
         is_open = assessment.admitted & ~verdicts.wrong & ~vouched
         field = Field(batch, assessment, min_confidence, is_open, known, context.clues, facts)
-        check = ShaclCheck(context.graph, context.other_shapes) if len(context.other_shapes) else None
+        check = ShaclCheck(context.graph, context.other_shapes, time_limit) if len(context.other_shapes) else None
         breaches, warned = list[pl.DataFrame](), np.zeros(len(batch), dtype=bool)
         while True:  # so that second choices get their turn
             judgement = cls(
@@ -63,7 +64,9 @@ class Judgement:
             barred = marked(found.filter(severity=SH.Violation)["row"].to_numpy(), len(batch))
             lowered = marked(found["row"].to_numpy(), len(batch)) & ~barred & ~warned
             warned |= lowered
-            field = replace(field, is_open=field.is_open & ~barred, assessment=_lowered(field.assessment, lowered))
+            # Once time is up, there are no more second choices.
+            is_open = field.is_open & ~barred & (judgement.selected | known if check.is_late else True)
+            field = replace(field, is_open=is_open, assessment=_lowered(field.assessment, lowered))
 
     @property
     def batch(self) -> Batch:

@@ -13,16 +13,15 @@ from kgpop.shapes.numbering import text_by_keys
 from kgpop.shapes.report import RESULT
 from kgpop.shapes.terms import NAME, TRIPLE, frame, literal, local_name
 from kgpop.shapes.vocabulary import KGP, SH
-from kgpop.sparql.lookups import role_values
 
 COLUMNS = (*TRIPLE, "decision", "confidence", "weight", "reason", "clue", "lost_to", "links", "text", "extractor")
 _SPELLED = pl.concat_str(TRIPLE, separator=" ")
-_RESULT_PATH = {
+RESULT_PATH = {
     "focus": pl.when("at_object").then("object").otherwise("subject"),
     "path": pl.when("at_object").then(pl.format("[ sh:inversePath {} ]", "predicate")).otherwise("predicate"),
     "value": pl.when("at_object").then("subject").otherwise("object"),
 }
-_NO_CLUE = Wording("", "", KGP.Gate, KGP.GateConstraintComponent, SH.Info)
+NO_CLUE = Wording("", "", KGP.Gate, KGP.GateConstraintComponent, SH.Info)
 
 
 class _Ground(IntEnum):
@@ -34,6 +33,7 @@ class _Ground(IntEnum):
     ACCEPTED = auto()
     TIED = auto()
     LEFT_OPEN = auto()
+    UNCHECKED = auto()
     BREACH = auto()
     NOT_ADMITTED = auto()
     CLASH = auto()
@@ -51,6 +51,7 @@ _WORDS = {
     _Ground.TIED: "undecided: it nearly ties with a rival, and {clue}",
     _Ground.LEFT_OPEN: "undecided: an earlier run of the same input left it open",
     _Ground.BREACH: "it breaks a shape: {breach}",
+    _Ground.UNCHECKED: "undecided: {breach}",
     _Ground.NOT_ADMITTED: "",
     _Ground.CLASH: "{clash}",
     _Ground.LOW: "its confidence is below {threshold:g}",
@@ -95,7 +96,7 @@ class _Table:
         ]
         wording = np.full(self.size, len(wordings))
         wording[self.lost] = number
-        return [*wordings, _NO_CLUE], wording
+        return [*wordings, NO_CLUE], wording
 
     def _worst_breaches(self) -> tuple[pl.DataFrame, Ints]:
         """One result of other SHACL for each candidate that has any, and for each candidate its row there or -1."""
@@ -121,7 +122,7 @@ class _Table:
             weight=pl.Series(assessment.weight.round(9)),
             lost_to=self._lost_to(),
             at_object=pl.Series(self.lost & (self.losses.role % 2 == 1)),
-        ).with_columns(**_RESULT_PATH, reason=self._reasons())
+        ).with_columns(**RESULT_PATH, reason=self._reasons())
         if not self.forbidden.any():
             return table
         breach = (
@@ -142,6 +143,8 @@ class _Table:
             _Ground.ACCEPTED: judgement.accepted,
             _Ground.TIED: undecided & self.lost,
             _Ground.LEFT_OPEN: undecided,
+            _Ground.UNCHECKED: self.forbidden
+            & pick((self.breaches["shape"] == KGP.Gate).to_numpy(), self.breach, False),
             _Ground.BREACH: self.forbidden,
             _Ground.NOT_ADMITTED: ~field.assessment.admitted,
             _Ground.CLASH: self.clashes,
@@ -171,8 +174,7 @@ class _Table:
         def warning(breach: int) -> str | None:
             return messages[breach] and f"a soft shape counts against it: {messages[breach]}"
 
-        has_rival = np.array([one.rival is not None for one in self.wordings])[self.wording]
-        is_settled = (grounds <= _Ground.WRONG) | self.clashes & has_rival
+        is_settled = (grounds <= _Ground.WRONG) | self.clashes
         return pl.concat_str(
             text_by_keys(ground, grounds, self.wording, self.breach),
             pl.when(pl.Series(~is_settled)).then(judgement.field.assessment.remark),
@@ -189,45 +191,24 @@ class _Table:
         texts, rows = nulls(self.size), np.flatnonzero((rival >= 0) & ~is_settled)
         if not len(rows):
             return texts
-        names = (mapped(take(self.judgement.batch.terms[part], rival[rows]), _short) for part in TRIPLE)
+        names = (mapped(take(self.judgement.batch.terms[part], rival[rows]), short) for part in TRIPLE)
         return texts.scatter(rows, pl.select(pl.format("its rival is {} {} {}", *map(pl.lit, names))).to_series())
 
     def _lost_to(self) -> pl.Series:
         lost_to = strings([None] * self.size)
         if len(beaten := np.flatnonzero(self.lost & ~self.clashes)):
             lost_to.scatter(beaten, self.judgement.batch.terms[self.losses.winner[beaten]].select(_SPELLED).to_series())
-        has_rival = np.array([one.rival is not None for one in self.wordings])[self.wording]
-        if len(rows := np.flatnonzero(self.clashes & has_rival)):
-            lost_to.scatter(rows, self._facts_lost_to(rows))
+        if len(rows := np.flatnonzero(self.clashes)):
+            field, losses = self.judgement.field, self.losses
+            found = field.clues.conflicts(
+                field.batch.triples[rows], losses.kind[rows], losses.role[rows], losses.detail[rows], field.facts
+            )
+            lost_to.scatter(rows, strings([" ".join(facts[0]) if facts else None for facts in found]))
         return lost_to
 
-    def _facts_lost_to(self, rows: Ints) -> pl.Series:
-        """For each of the candidates, a triple of the graph, or one labelled right, that it clashes with."""
-        batch, keys = self.judgement.batch, ["entity", "relation", "side"]
-        rivals = [(*one.rival, one.rival_value) if one.rival else (None, 0, None) for one in self.wordings]
-        entity = np.where(self.losses.role % 2, batch.triples.object, batch.triples.subject)[rows]
-        wanted = pl.DataFrame(rivals, {"relation": pl.String, "side": pl.Int64, "value": pl.String}, orient="row")
-        wanted = wanted[self.wording[rows]].with_columns(entity=batch.numbering.nodes.gather(entity))
-        asked = wanted.select(keys).unique()
-        found = role_values(self.judgement.context.graph, asked)
-        facts = asked[found["key"]].with_columns(found.select(fact=_SPELLED))
-        if self.judgement.vouched.any():
-            facts = pl.concat([facts, *_by_holding(batch.terms, self.judgement.vouched)])
-        first = wanted.join(facts.group_by(keys).agg(pl.min("fact")), on=keys, how="left", maintain_order="left")
-        return first.select(
-            pl.coalesce(pl.concat_str("entity", "relation", "value", separator=" "), "fact")
-        ).to_series()
 
-
-def _short(term: str) -> str:
+def short(term: str) -> str:
     return local_name(term) if term[0] == "<" else term[: term.rindex('"') + 1]
-
-
-def _by_holding(terms: pl.DataFrame, rows: Mask) -> list[pl.DataFrame]:
-    return [
-        terms.filter(rows).select(entity=end, relation="predicate", side=pl.lit(side, pl.Int64), fact=_SPELLED)
-        for side, end in enumerate(("subject", "object"))
-    ]
 
 
 def _unusable_table(statements: pl.DataFrame) -> pl.DataFrame:
@@ -254,7 +235,7 @@ def _unusable_table(statements: pl.DataFrame) -> pl.DataFrame:
         focus="subject",
         path=pl.when(pl.col("predicate").str.starts_with("<")).then("predicate"),
         value="object",
-        severity=pl.lit(_NO_CLUE.severity),
-        shape=pl.lit(_NO_CLUE.shape),
-        component=pl.lit(_NO_CLUE.component),
+        severity=pl.lit(NO_CLUE.severity),
+        shape=pl.lit(NO_CLUE.shape),
+        component=pl.lit(NO_CLUE.component),
     )

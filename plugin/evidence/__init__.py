@@ -3,7 +3,18 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from kgpop.evidence import agreement, company, graph, patterns, reliability, rivals, scores, soft_clues, text
+from kgpop.evidence import (
+    agreement,
+    company,
+    graph,
+    patterns,
+    reliability,
+    rivals,
+    scores,
+    soft_clues,
+    soft_rules,
+    text,
+)
 from kgpop.evidence.base import Evidence, Witness
 from kgpop.evidence.case import Case
 
@@ -20,7 +31,7 @@ _BUILT_IN: tuple[type[Evidence], ...] = (
     *(graph.Loop, graph.Clash, graph.Implied, graph.Habit, graph.UsualObject, graph.Full, graph.RoleFit),
     *(patterns.Paths, patterns.Peers),
     *(company.GraphFit, company.CandidateFit),
-    *(soft_clues.SoftRoles, soft_clues.SoftRival, soft_clues.SoftLimit),
+    *(soft_clues.SoftRoles, soft_clues.SoftRival, soft_clues.SoftLimit, soft_rules.SoftRule, soft_rules.SoftClass),
 )
 
 

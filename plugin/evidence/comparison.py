@@ -112,11 +112,21 @@ class Comparison:
         """Whether a relation, and a role read as a directed relation, hardly ever link the same pair."""
         smaller = np.minimum(self._pairs_linked[relation], self._pairs_linked[role // 2])
         is_rare = cells(self.statistics.shared_pairs, relation, role) < 0.02 * (smaller + 2)
-        return np.asarray(is_rare & (smaller >= 10))
+        return np.asarray(is_rare & (smaller >= 10) & ~self._is_declared(relation, role))
 
     def implication(self, relation: Ints, role: Ints) -> Floats:
         """The share of the pairs that a role links which the relation links too."""
-        return cells(self.statistics.shared_pairs, relation, role) / (self._pairs_linked[role // 2] + 5)
+        share = cells(self.statistics.shared_pairs, relation, role) / (self._pairs_linked[role // 2] + 5)
+        return np.maximum(share, self._is_declared(relation, role))
+
+    def _is_declared(self, relation: Ints, role: Ints) -> Mask:
+        """Whether the ontology has the role imply the relation."""
+        roles, (implying, implied) = len(self.statistics.sizes), self._implications
+        return np.isin(role * roles + 2 * relation, implying * roles + implied)
+
+    @cached_property
+    def _implications(self) -> Ints:
+        return self.context.scope.survey.ontology.implications(self.statistics.relations)
 
     @cached_property
     def _pairs_linked(self) -> Floats:

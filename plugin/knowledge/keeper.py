@@ -11,6 +11,7 @@ import polars as pl
 from kgpop.errors import InputError
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.neighbours import Hubs, fetch_profiles, with_links
+from kgpop.knowledge.surveying import survey_of
 from kgpop.knowledge.web import fetch_web
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.columns import distinct
@@ -20,9 +21,9 @@ from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Scope, Survey
 from kgpop.shapes.triples import Triples
-from kgpop.shapes.vocabulary import TYPES, is_bookkeeping
+from kgpop.shapes.vocabulary import OWL, TYPES, is_bookkeeping
 from kgpop.sparql.graph import Graph, in_background
-from kgpop.sparql.mining import MOST_RELATIONS, largest, mine_ontology, mine_statistics, relation_sizes
+from kgpop.sparql.mining import MOST_RELATIONS, largest, mine_statistics, relation_sizes
 from kgpop.sparql.runs.claims import claims_in_view
 
 Mine = Callable[[Scope], Sequence[ClueKind]]
@@ -67,7 +68,7 @@ class Knowledge:
             self._graph, largest(relation_sizes(self._graph, None if whole else factual), factual)
         )
         self._is_whole, self._is_live = whole or listed is not None, listed is None
-        self._survey = Survey(counted, mine_ontology(self._graph), cache(self._graph.select))
+        self._survey = survey_of(self._graph, counted)
         return self._survey
 
     def profiles(
@@ -89,7 +90,8 @@ class Knowledge:
         classes = (
             nodes.clear() if wanted.isdisjoint(TYPES) else statements.filter(pl.col("predicate").is_in(TYPES))["object"]
         )
-        return fetch_profiles(self._graph, Hubs(self._graph) if live else self._hubs, nodes, classes, relations)
+        hubs = Hubs(self._graph) if live else self._hubs
+        return fetch_profiles(self._graph, hubs, nodes, classes, relations, survey.ontology.parents)
 
     def context(self, survey: Survey, profiles: Neighbourhood, candidates: Triples, mine: Mine) -> Context:
         facts, numbering = with_links(self._graph, profiles, candidates), profiles.numbering
@@ -97,8 +99,9 @@ class Knowledge:
         if len(own):
             own = own[np.unique(claims_in_view(self._graph, numbering.decode(own))["key"])]
         background = facts.minus(own)
-        if len(own) and self._is_live:
-            survey = replace(survey, statistics=_revised(survey.statistics, facts, background))
+        if len(own):
+            counted = _revised(survey.statistics, facts, background) if self._is_live else survey.statistics
+            survey = replace(survey, statistics=counted, samples=survey.samples.without(numbering.decode(own)))
         scope = self.scope(survey, facts, candidates)
         with_literals = numbering.relations_of(candidates[candidates.object >= numbering.entities])
         return Context(
@@ -123,7 +126,7 @@ class Knowledge:
         assert self._survey
         terms = facts.numbering.decode(written)
         self._hubs.forget(terms["object"])
-        survey = replace(self._survey, select=cache(self._graph.select))
+        survey = replace(self._survey, select=cache(self._graph.select), samples=self._survey.samples.plus(terms))
         if self._is_live:
             relations = {
                 *survey.statistics.relations,
@@ -131,6 +134,8 @@ class Knowledge:
             }
             statistics = _revised(survey.statistics.over(sorted(relations)), facts, facts.plus(written))
             survey = replace(survey, statistics=statistics)
+        if OWL.sameAs in terms["predicate"]:
+            survey = replace(survey, ontology=replace(survey.ontology, has_aliases=True))
         self._survey = survey
 
 

@@ -1,6 +1,6 @@
 """Look up what the graph says about a batch's nodes, and no more."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,8 @@ import polars as pl
 
 from kgpop.shapes.arrays import find, nothing, numbered
 from kgpop.shapes.columns import distinct, matching, positions, strings, take, with_columns
-from kgpop.shapes.neighbourhood import Neighbourhood
+from kgpop.shapes.literals import canonical
+from kgpop.shapes.neighbourhood import Holding, Neighbourhood
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.roles import Side
 from kgpop.shapes.statistics import tally
@@ -47,8 +48,34 @@ class Hubs:
         return pl.concat([rows, *kept])
 
 
+class _Lookup:
+    """It remembers its answers, so it serves one batch. A query cannot ask about a blank node."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._values: dict[Holding, list[str]] = {}
+
+    def __call__(self, asked: Sequence[Holding]) -> list[list[str]]:
+        if missing := [one for one in dict.fromkeys(asked) if one not in self._values and one[0][0] == "<"]:
+            entities, roles = zip(*missing, strict=True)
+            relations, sides = zip(*roles, strict=True)
+            question = {"entity": strings(entities), "relation": strings(relations), "side": np.array(sides)}
+            rows, found = role_values(self._graph, pl.DataFrame(question)), [list[str]() for _ in missing]
+            for key, *ends in zip(
+                rows["key"].to_list(), canonical(rows["object"]).to_list(), rows["subject"].to_list(), strict=True
+            ):
+                found[key].append(ends[sides[key]])
+            self._values.update(zip(missing, map(sorted, found), strict=True))
+        return [self._values.get(one, []) for one in asked]
+
+
 def fetch_profiles(
-    graph: Graph, hubs: Hubs, nodes: pl.Series, classes: pl.Series, choose_relations: Callable[[set[str]], set[str]]
+    graph: Graph,
+    hubs: Hubs,
+    nodes: pl.Series,
+    classes: pl.Series,
+    choose_relations: Callable[[set[str]], set[str]],
+    parents: Mapping[str, set[str]],
 ) -> Neighbourhood:
     """The roles and classes of the nodes. The relations to number are chosen given those that the nodes have.
 
@@ -71,7 +98,9 @@ def fetch_profiles(
     member, had = member[types["key"].to_numpy()[is_class]], take(types["object"], is_class)
     names = distinct(pl.concat([had, classes]))
     members = tally(member, positions(had, names), 1, (shape[0], len(names)))
-    return Neighbourhood(numbering, values, members, names, nothing(), tally([], [], 1, (0, shape[1])))
+    return Neighbourhood(
+        numbering, values, members, names, nothing(), tally([], [], 1, (0, shape[1])), _Lookup(graph), parents
+    )
 
 
 def with_links(graph: Graph, profiles: Neighbourhood, candidates: Triples) -> Neighbourhood:

@@ -17,9 +17,10 @@ def decisions_page(
     summary: Mapping[str, object],
     min_confidence: float,
     find_labels: Callable[[pl.Series], dict[str, str]],
+    suspects_first: bool,
 ) -> str:
-    """The charts count every decision. The list has the MOST_ROWS most confident ones."""
-    rows = table.sort("confidence", descending=True, maintain_order=True).head(MOST_ROWS)
+    """The charts count every decision. The list has the first MOST_ROWS by confidence."""
+    rows = table.sort("confidence", descending=not suspects_first, maintain_order=True).head(MOST_ROWS)
     rival = [f"rival_{part}" for part in TRIPLE]
     rows = rows.with_columns(
         pl.col("lost_to").str.splitn(" ", 3).struct.rename_fields(rival).struct.unnest(),

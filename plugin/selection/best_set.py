@@ -9,13 +9,16 @@ from kgpop.errors import SolverError
 from kgpop.selection.blame import Losses, defeats, losses_to_facts
 from kgpop.selection.conflicts import flag_model
 from kgpop.selection.problem import Problem, Solution
-from kgpop.shapes.arrays import Floats, Mask, marked
+from kgpop.shapes.arrays import Floats, Mask, marked, ranks
 from kgpop.shapes.clues import Clues
+from kgpop.shapes.kinds import Rivalry
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.triples import Triples
 
 Solve = Callable[[Problem], Solution]
 NEAR_TIE = 0.125
+# Seats that a solution shows to be missing are added so many times. Then their lightest takers are dropped.
+_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,19 @@ class Contest:
     def _solve(self, is_open: Mask, solve: Callable[[Problem, Triples], Solution]) -> tuple[Mask, Solution]:
         rows = np.flatnonzero(is_open)
         among = self.triples[rows]
-        solution = solve(flag_model(self.clues.rivalry(among, self.facts)[0], self.weights[rows]), among)
-        chosen = marked(rows[solution.chosen[: len(rows)]], len(self.triples))
+        weights, rivalry = self.weights[rows], self.clues.rivalry(among, self.facts)[0]
+        for _ in range(_ROUNDS):
+            solution = solve(flag_model(rivalry, weights), among)
+            picked = np.flatnonzero(solution.chosen[: len(rows)])
+            if (more := self.clues.overlooked(among[picked], self.facts)).is_peaceful:
+                break
+            rivalry = Rivalry.joined([rivalry, replace(more, triple=picked[more.triple])])
+        while not more.is_peaceful:
+            dropped = np.unique(more.triple[ranks(more.seat, weights[picked[more.triple]]) >= more.room[more.seat]])
+            solution = replace(solution, objective=solution.objective - weights[picked[dropped]].sum())
+            picked = np.delete(picked, dropped)
+            more = self.clues.overlooked(among[picked], self.facts)
+        chosen = marked(rows[picked], len(self.triples))
         # This check goes back to the clues, so it does not rest on the model.
         if not self.clues.allow(self.triples[chosen], self.facts):
             raise SolverError("the solution breaks a hard clue, so nothing was written")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from os import PathLike
 
 import numpy as np
@@ -14,6 +14,7 @@ from kgpop.candidates.schema import Schema
 from kgpop.connection import Connection, GraphInput, require_triples
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
+from kgpop.knowledge.surveying import survey_of
 from kgpop.loaders.streams import open_source
 from kgpop.notebook import table_html
 from kgpop.presets import Preset, strategy_for
@@ -26,10 +27,11 @@ from kgpop.shapes.kinds.exclusion import Exclusions
 from kgpop.shapes.kinds.limit import Limits
 from kgpop.shapes.listing import Listing
 from kgpop.shapes.statistics import Statistics
-from kgpop.shapes.survey import Scope, Survey
+from kgpop.shapes.survey import Scope
 from kgpop.shapes.terms import expand, iri, legal_iri
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.mining import largest, mine_ontology, mine_statistics, relation_sizes
+from kgpop.sparql.mining import largest, mine_statistics, relation_sizes
+from kgpop.sparql.ontology import unenforced_axioms
 
 # These bound a shapes file. `populate` derives or mines what it lacks.
 MOST_LISTED_PAIRS = 100_000
@@ -42,6 +44,8 @@ class Mined:
     """Those that the shapes list."""
     listing: Listing
     notes: list[str]
+    unenforced: dict[str, int]
+    """How many axioms of each kind no clue stands for."""
 
     @cached_property
     def turtle(self) -> str:
@@ -56,6 +60,7 @@ class Mined:
             "entities": counted.entities,
             "hard": self.clues.counts(Grade.HARD),
             "soft": self.clues.counts(Grade.SOFT),
+            "unenforced": self.unenforced,
             "notes": self.notes,
         }
 
@@ -107,10 +112,11 @@ def mine(
         counted = mine_statistics(opened, largest(sizes))
         budget = 2 * MOST_LISTED_COUNTS - 4 * counted.shared_pairs.nnz
         counted = _largest_within(counted, counted.overlap.astype(bool).toarray(), budget)
-        scope = Scope(
-            Survey(counted, mine_ontology(opened), cache(opened.select)), counted.relations, counted.relations
-        )
+        scope = Scope(survey_of(opened, counted), counted.relations, counted.relations)
         clues = strategy.enforced(Clues(strategy.mine(scope)))
+        unenforced = unenforced_axioms(opened, scope.survey.ontology)
+    if unenforced:
+        notes.append(f"these axioms are not enforced: {', '.join(f'{n:,} {name}' for name, n in unenforced.items())}")
     exclusions = clues[Exclusions]
     covered = frozenset(_largest_within(counted, exclusions.grades > 0, 2 * MOST_LISTED_PAIRS).relations)
     if len(covered) < len(sizes):
@@ -120,7 +126,10 @@ def mine(
         )
     listed = replace(exclusions, grades=exclusions.grades * np.outer(*[scope.roles_of(covered)] * 2))
     return Mined(
-        Clues([listed if kind is exclusions else kind for kind in clues.kinds]), Listing(counted, covered), notes
+        Clues([listed if kind is exclusions else kind for kind in clues.kinds]),
+        Listing(counted, covered),
+        notes,
+        unenforced,
     )
 
 

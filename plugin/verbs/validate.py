@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgpop.connection import Connection, GraphInput, require_triples
+from kgpop.decisions.whole_results import other_results, rule_results
 from kgpop.files import FilePath, write_file
 from kgpop.loaders.shapes import ShapesInput, read_shapes
 from kgpop.notebook import table_html
 from kgpop.progress import Progress, silent
-from kgpop.shapes.external import Reach, run_pyshacl
+from kgpop.shapes.clues import Clues
+from kgpop.shapes.kinds import clue_kinds
 from kgpop.shapes.kinds.exclusion import Exclusions
 from kgpop.shapes.kinds.limit import Limits
+from kgpop.shapes.kinds.rules import Rules
 from kgpop.shapes.report import report_document
 from kgpop.shapes.vocabulary import SH
-from kgpop.sparql.lookups import joined_triples
 from kgpop.sparql.violations import violations
 
 
@@ -48,13 +50,12 @@ class Validation:
 
 
 def validate(graph: GraphInput, shapes: ShapesInput, *, progress: Progress = silent) -> Validation:
-    """Exclusions and limits are evaluated in the store, and any other SHACL by pySHACL."""
+    """Exclusions and limits are evaluated in the store, other clues in memory, and any other SHACL by pySHACL."""
+    kinds = [kind for kind in clue_kinds() if issubclass(kind, Exclusions | Limits | Rules)]
     with closing(Connection.to(graph).open()) as opened:
-        stated = read_shapes(shapes, kinds=(Exclusions, Limits))
+        stated = read_shapes(shapes, kinds=kinds)
         require_triples(opened)
         progress("validate", 0, None)
-        results = violations(opened, stated.role_shapes)
-        if len(stated.other):
-            data = opened.as_written(joined_triples(opened, Reach.of(stated.other).relations))
-            results = pl.concat([results, run_pyshacl(stated.other, data, values_only=opened.rewrites_literals)])
+        parts = violations(opened, stated.role_shapes), rule_results(opened, Clues(stated.clues).rules)
+        results = pl.concat([*parts, other_results(opened, stated.other)])
     return Validation(results.sort(pl.col("severity") != SH.Violation, "focus", "message", "value"), list(stated.notes))

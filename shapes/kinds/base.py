@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Self
+from functools import cache, partial
+from typing import ClassVar, Self
 
 import numpy as np
 
 from kgpop.shapes.arrays import Ints, nothing
 from kgpop.shapes.neighbourhood import Neighbourhood
-from kgpop.shapes.roles import Role
+from kgpop.shapes.roles import Fact, Role
 from kgpop.shapes.shape_graph import ShapeGraph
 from kgpop.shapes.survey import Scope
 from kgpop.shapes.triples import Triples
@@ -72,6 +73,16 @@ class Rivalry:
         seats = held.role, np.broadcast_to(room, held.role.shape), held.role
         return cls(held.triple, held.holding, *seats, nothing(2) if rivals is None else rivals)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Rivalry"]) -> "Rivalry":
+        """The seats of each part after those of the one before."""
+        starts = np.cumsum([0, *(len(part.room) for part in parts)])
+        shifted = [
+            (part.triple, part.seat + start, part.role, part.room, part.detail, part.rivals + start)
+            for part, start in zip(parts, starts, strict=False)
+        ]
+        return cls(*map(np.hstack, zip(*shifted, strict=True)))
+
     @property
     def is_peaceful(self) -> bool:
         """Whether all of the triples can be accepted together."""
@@ -96,6 +107,9 @@ class Wording:
 class ClueKind(ABC):
     """All clues of one kind. A mined one serves the relations of its scope; one that was read serves any batch."""
 
+    is_partial: ClassVar[bool] = False
+    """Whether `rivalry` may leave out some seats, so long as it is not peaceful for triples that break a clue."""
+
     @classmethod
     @abstractmethod
     def mine(cls, scope: Scope) -> Self: ...
@@ -114,13 +128,29 @@ class ClueKind(ABC):
         return [self, *stated]
 
     @abstractmethod
-    def clashes(self, triples: Triples, facts: Neighbourhood) -> Clashes: ...
+    def clashes(self, triples: Triples, facts: Neighbourhood) -> Clashes:
+        """A triple that the facts hold does not clash with itself."""
 
     def rivalry(self, triples: Triples, facts: Neighbourhood) -> Rivalry:
         return Rivalry()
 
     @abstractmethod
     def wording(self, role: int, detail: int, facts: Neighbourhood) -> Wording: ...
+
+    def conflicts(self, triples: Triples, role: Ints, detail: Ints, facts: Neighbourhood) -> list[list[Fact]]:
+        """For triples that break these clues, the facts that each breaks its clue with."""
+        word = cache(partial(self.wording, facts=facts))
+        wordings = list(map(word, role.tolist(), detail.tolist()))
+        entities = facts.numbering.nodes.gather(np.where(role % 2, triples.object, triples.subject)).to_list()
+        asked = list({(entity, one.rival) for entity, one in zip(entities, wordings, strict=True) if one.rival})
+        held = dict(zip(asked, facts.facts_at(asked), strict=True))
+
+        def opposed(entity: str, one: Wording) -> list[Fact]:
+            if one.rival and one.rival_value:
+                return [one.rival.fact(entity, one.rival_value)]
+            return held[entity, one.rival] if one.rival else []
+
+        return list(map(opposed, entities, wordings))
 
     def counts(self, grade: Grade) -> dict[str, int]:
         """How many clues have the grade, by the names under which `mine` reports them."""

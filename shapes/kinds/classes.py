@@ -1,8 +1,8 @@
 """Disjoint classes: the holder of a role is in no class that the ontology sets apart from the role's own."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,12 +10,13 @@ from scipy.sparse import csr_array
 
 from kgpop.shapes.arrays import cells, entries, matches
 from kgpop.shapes.kinds.base import UNLIMITED, Clashes, ClueKind, Grade, Rivalry, Wording
+from kgpop.shapes.kinds.grading import SOME_CASES, is_abandoned
+from kgpop.shapes.members import Members
 from kgpop.shapes.neighbourhood import Neighbourhood
-from kgpop.shapes.ontology import with_ancestors
 from kgpop.shapes.roles import Role, Side, role_numbers
 from kgpop.shapes.shape_graph import ShapeGraph
 from kgpop.shapes.statistics import incidence
-from kgpop.shapes.survey import Scope
+from kgpop.shapes.survey import Scope, Survey
 from kgpop.shapes.terms import digest, local_name
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.turtle import Prefixes
@@ -27,13 +28,15 @@ class DisjointClasses(ClueKind):
     """A clue's detail is what the entity has already: a class by its number, or a role by its number inverted."""
 
     forbidden: Mapping[Role, set[str]]
-    parents: dict[str, set[str]] = field(default_factory=dict)
 
     @classmethod
     def mine(cls, scope: Scope) -> Self:
         ontology = scope.survey.ontology
         roles = role_numbers(scope.unlisted) if ontology.disjoint else ()
-        return cls({role: names for role in roles if (names := ontology.forbidden_classes(role))}, ontology.parents)
+        forbidden = {role: ontology.forbidden_classes(role) for role in roles}
+        return cls(
+            {role: kept for role, names in forbidden.items() if names and (kept := _kept(scope.survey, role, names))}
+        )
 
     def shacl(self, prefixes: Prefixes) -> Iterator[tuple[Role, str]]:
         for role, names in self.forbidden.items():
@@ -56,9 +59,6 @@ class DisjointClasses(ClueKind):
                         about[SH["not"]].remove(negated)
         return cls(dict(forbidden)) if forbidden else None
 
-    def with_stated(self, stated: Sequence[Self]) -> list[Self]:
-        return [self, *(replace(other, parents=self.parents) for other in stated)]
-
     @property
     def named_relations(self) -> Collection[str]:
         return {role.relation for role in self.forbidden}
@@ -66,15 +66,13 @@ class DisjointClasses(ClueKind):
     def _barred(self, facts: Neighbourhood) -> csr_array:
         """[role, class]: 1 where no holder of the role is in the class."""
         roles = role_numbers(facts.numbering.relations)
-        lineages = [with_ancestors([name], self.parents) for name in facts.class_names]
         barred = [
             (number, n)
             for role, number in roles.items()
             if role in self.forbidden
-            for n, lineage in enumerate(lineages)
-            if not lineage.isdisjoint(self.forbidden[role])
+            for n in np.flatnonzero(facts.subclasses(frozenset(self.forbidden[role]))).tolist()
         ]
-        return incidence(barred, (len(roles), len(lineages)))
+        return incidence(barred, (len(roles), len(facts.class_names)))
 
     def clashes(self, triples: Triples, facts: Neighbourhood) -> Clashes:
         if not self.forbidden:
@@ -127,6 +125,15 @@ class DisjointClasses(ClueKind):
         return (
             {"disjoint-class": sum(map(len, self.forbidden.values())) * (grade is Grade.HARD)} if self.forbidden else {}
         )
+
+
+def _kept(survey: Survey, role: Role, forbidden: set[str]) -> set[str]:
+    """The classes that the graph does keep away from the role."""
+    if survey.statistics.facts_of(role.relation) < SOME_CASES or not (members := Members.of(survey)).classes:
+        return forbidden
+    rows = members.holding(survey, role)
+    abandoned = is_abandoned(rows.sum(0), int(np.count_nonzero(np.diff(rows.indptr))))
+    return forbidden - {members.classes[n] for n in np.flatnonzero(abandoned)}
 
 
 def _shape_name(role: Role) -> str:

@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kgpop.shapes.arrays import Ints, Mask, entries, matches
+from kgpop.shapes.arrays import Ints, Mask, cells, entries, matches
 from kgpop.shapes.kinds.base import Clashes, ClueKind, Grade, Rivalry, Wording
+from kgpop.shapes.kinds.grading import is_abandoned
+from kgpop.shapes.kinds.likeness import exclusion_grades
 from kgpop.shapes.kinds.role_shapes import RoleShape, RoleShapeReader, describe
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.roles import Role, role_numbers, shared_roles
@@ -21,12 +23,6 @@ from kgpop.shapes.triples import Triples
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import CLUE_KINDS
 
-# docs/method.md has these thresholds as a table.
-SOME_ENTITIES, MANY_ENTITIES = 10, 100
-SURPRISING_OVERLAP = 7
-SOFT_LIKENESS, HARD_LIKENESS = 0.05, 0.005
-# A declaration that the graph breaks more often than this is only a soft clue.
-DECLARED_EXCEPTIONS = 0.05
 _LOOP = -1
 
 
@@ -44,9 +40,12 @@ class Exclusions(ClueKind):
 
     @classmethod
     def mine(cls, scope: Scope) -> Self:
-        grades = _grades_by_likeness(scope)
-        a, b = scope.survey.ontology.exclusions(scope.relations)
-        grades[a, b] = np.where(scope.statistics.shared(a, b) <= DECLARED_EXCEPTIONS, Grade.HARD, Grade.SOFT)
+        grades, counted, ontology = exclusion_grades(scope), scope.statistics, scope.survey.ontology
+        a, b = ontology.implications(scope.relations)
+        grades[a, b] = grades[b, a] = 0
+        a, b = ontology.exclusions(scope.relations)
+        both, fewer = cells(counted.overlap, a, b).astype(np.int64), np.minimum(counted.sizes[a], counted.sizes[b])
+        grades[a, b] = np.where(is_abandoned(both, fewer), Grade.SOFT, Grade.HARD)
         np.fill_diagonal(grades, 0)
         return cls(scope.relations, grades * scope.unlisted_pairs)
 
@@ -114,11 +113,14 @@ class Exclusions(ClueKind):
     def wording(self, role: int, detail: int, facts: Neighbourhood) -> Wording:
         other = role + 1 if detail == _LOOP else detail
         own, rival = facts.numbering.role(role), facts.numbering.role(other)
-        clue, shape = describe(own, rival, 0), self._shape_for(role, other)
+        shape = self._shape_for(role, other)
+        clue = shape.message or describe(own, rival, 0)
         if detail == _LOOP:
             return Wording(clue, f"its subject is also its object, and {clue}", shape.name, shape.component)
         side, name = own.side.name.lower(), local_name(own.relation)
-        clash = f"its {side} is {rival.with_article} in the graph, and {side}s of {name} never are"
+        clash = (
+            f"its {side} is {rival.with_article} in the graph, and {shape.message or f'{side}s of {name} never are'}"
+        )
         return Wording(clue, clash, shape.name, shape.component, shape.severity, rival)
 
     def _shape_for(self, *numbers: int) -> RoleShape:
@@ -149,24 +151,3 @@ class Exclusions(ClueKind):
 def _listing_order(role: Ints, roles: int) -> Ints:
     """A pair is listed under its earlier role. Subjects come first, as they are never literals."""
     return role % 2 * roles + role
-
-
-def _grades_by_likeness(scope: Scope) -> NDArray[np.int8]:
-    """Most roles of a sparse graph never overlap by chance, so they must also keep unlike company."""
-    counted = scope.survey.statistics
-    there, here = shared_roles(counted.numbers, scope.relations)
-    is_large = counted.sizes[there] >= SOME_ENTITIES
-    columns, here = there[is_large], here[is_large]
-    is_wanted = scope.roles_of(scope.wanted)[here]
-    rows, grades = columns[is_wanted], np.zeros((2 * len(scope.relations),) * 2, dtype=np.int8)
-
-    profiles = counted.profiles[rows].toarray()
-    likeness = (counted.profiles[columns] @ profiles.T).T
-    row_sizes, column_sizes = (counted.sizes[roles].astype(np.float32) for roles in (rows, columns))
-    smaller = np.minimum.outer(row_sizes, column_sizes)
-    # In a small graph, fewer entities suffice when independent roles would surely have met.
-    surprising = np.outer(row_sizes, column_sizes) >= SURPRISING_OVERLAP * counted.entities
-    is_hard = (likeness < HARD_LIKENESS) & ((smaller >= MANY_ENTITIES) | (smaller >= 2 * SOME_ENTITIES) & surprising)
-    found = (profiles[:, columns] == 0) * ((likeness < SOFT_LIKENESS).astype(np.int8) + is_hard)
-    grades[np.ix_(here[is_wanted], here)], grades[np.ix_(here, here[is_wanted])] = found, found.T
-    return grades

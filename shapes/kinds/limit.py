@@ -9,17 +9,17 @@ import numpy as np
 
 from kgpop.shapes.arrays import Ints, Mask, cells
 from kgpop.shapes.kinds.base import UNLIMITED, Clashes, ClueKind, Grade, Rivalry, Wording
-from kgpop.shapes.kinds.exclusion import DECLARED_EXCEPTIONS, MANY_ENTITIES, SOME_ENTITIES
+from kgpop.shapes.kinds.grading import HARD_EXCEPTIONS, MANY_CASES, SOFT_EXCEPTIONS, SOME_CASES, is_abandoned
 from kgpop.shapes.kinds.role_shapes import RoleShape, RoleShapeReader, describe
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.roles import Role, role_numbers, shared_roles
 from kgpop.shapes.shape_graph import ShapeGraph
+from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Scope
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import CLUE_KINDS
 
-SOFT_EXCEPTIONS, HARD_EXCEPTIONS = 0.05, 0.005
 LARGEST_LIMIT = 5
 
 
@@ -35,20 +35,12 @@ class Limits(ClueKind):
 
     @classmethod
     def mine(cls, scope: Scope) -> Self:
-        """A limit shows as a cliff: many entities have just that many values, and next to none has more."""
         counted = scope.statistics
-        hard, soft = np.full((2, len(counted.sizes)), UNLIMITED)
-        for limit in range(LARGEST_LIMIT, 0, -1):
-            within = counted.with_at_most(limit)
-            at, beyond = within - counted.with_at_most(limit - 1), counted.sizes - within
-            # How many subjects point at one object is rarely a rule unless it is one.
-            at[1::2] *= limit == 1
-            hard[(at >= MANY_ENTITIES) & (beyond <= HARD_EXCEPTIONS * (at + beyond))] = limit
-            soft[(at >= SOME_ENTITIES) & (beyond <= SOFT_EXCEPTIONS * (at + beyond))] = limit
+        hard, soft = counted_limits(counted)
         single_valued = scope.survey.ontology.single_valued
         declared = np.array([(name, side) in single_valued for name in scope.relations for side in (0, 1)], dtype=bool)
         soft[declared] = 1
-        hard[declared & (counted.with_at_most(1) >= (1 - DECLARED_EXCEPTIONS) * counted.sizes)] = 1
+        hard[declared & ~is_abandoned(counted.sizes - counted.with_at_most(1), counted.sizes)] = 1
         return cls(scope.relations, hard, np.where(soft < hard, soft, UNLIMITED)).only(scope.roles_of(scope.unlisted))
 
     def only(self, roles: Mask) -> Self:
@@ -88,7 +80,7 @@ class Limits(ClueKind):
 
     def clashes(self, triples: Triples, facts: Neighbourhood) -> Clashes:
         held = triples.holdings
-        role, count = held.role[held.holding], _values(triples, facts)[held.holding]
+        role, count = held.role[held.holding], _values(triples, facts)[held.holding] - facts.holds(triples)[held.triple]
         full = count >= self.hard[role]
         return Clashes(held.triple[full], role[full], role[full], count[full])
 
@@ -100,13 +92,27 @@ class Limits(ClueKind):
         stated = (
             shape for shape in self.stated if shape.target == own and (shape.grade, shape.limit) == (Grade.HARD, limit)
         )
-        shape, clue = next(stated, None) or RoleShape.mined(own, (own,), limit, Grade.HARD), describe(own, own, limit)
+        shape = next(stated, None) or RoleShape.mined(own, (own,), limit, Grade.HARD)
+        clue = shape.message or describe(own, own, limit)
         clash = f"the graph already gives its {own.side.name.lower()} a value, and {clue}"
         return Wording(clue, clash, shape.name, shape.component, rival=own)
 
     def counts(self, grade: Grade) -> dict[str, int]:
         limited = self.of(grade) < UNLIMITED
         return {name: int(limited[side::2].sum()) for side, name in enumerate(CLUE_KINDS[3:])}
+
+
+def counted_limits(counted: Statistics) -> tuple[Ints, Ints]:
+    """Hard and soft. A limit shows as a cliff: many entities have just that many values, and next to none has more."""
+    hard, soft = np.full((2, len(counted.sizes)), UNLIMITED)
+    for limit in range(LARGEST_LIMIT, 0, -1):
+        within = counted.with_at_most(limit)
+        at, beyond = within - counted.with_at_most(limit - 1), counted.sizes - within
+        # How many subjects point at one object is rarely a rule unless it is one.
+        at[1::2] *= limit == 1
+        hard[(at >= MANY_CASES) & (beyond <= HARD_EXCEPTIONS * (at + beyond))] = limit
+        soft[(at >= SOME_CASES) & (beyond <= SOFT_EXCEPTIONS * (at + beyond))] = limit
+    return hard, soft
 
 
 def _values(triples: Triples, facts: Neighbourhood) -> Ints:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kgpop.shapes.kinds.base import Grade
 from kgpop.shapes.roles import Role, Side
 from kgpop.shapes.shape_graph import ShapeGraph
-from kgpop.shapes.terms import digest, local_name, mint, text_of
+from kgpop.shapes.terms import digest, literal, local_name, mint, text_of
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import MINED_SHAPES, RDF, SH
 
@@ -22,6 +22,7 @@ class RoleShape:
     severity: str
     component: str
     """The constraint that SHACL reports. `sh:or` is the form that lets a literal focus node pass."""
+    message: str | None = None
 
     @classmethod
     def mined(cls, target: Role, paths: tuple[Role, ...], limit: int, grade: Grade) -> "RoleShape":
@@ -38,9 +39,10 @@ class RoleShape:
     def turtle(self, prefixes: Prefixes) -> str:
         constraint = f"sh:maxCount {self.limit}" if self.limit else "sh:in ()"
         rule = f"{constraint} ; sh:path {prefixes.paths(self.paths, '  ')}"
+        said = f"sh:message {literal(self.message)} ; " if self.message else ""
         if self.component != SH.OrConstraintComponent:
-            return prefixes.shape(self.name, self.target, self.severity, rule, "sh:PropertyShape")
-        guarded = f"sh:or ( [ sh:nodeKind sh:Literal ] [ sh:property [ {rule} ] ] )"
+            return prefixes.shape(self.name, self.target, self.severity, said + rule, "sh:PropertyShape")
+        guarded = f"{said}sh:or ( [ sh:nodeKind sh:Literal ] [ sh:property [ {rule} ] ] )"
         return prefixes.shape(self.name, self.target, self.severity, guarded)
 
 
@@ -114,5 +116,5 @@ class RoleShapeReader:
     def _for_each_target(
         self, node: str, targets: list[Role], paths: tuple[Role, ...], limit: int, component: str
     ) -> Iterator[RoleShape]:
-        severity = self.shapes.one(node, SH.severity) or SH.Violation
-        return (RoleShape(node, target, paths, limit, severity, component) for target in targets if paths)
+        severity, message = self.shapes.one(node, SH.severity) or SH.Violation, self.shapes.message(node)
+        return (RoleShape(node, target, paths, limit, severity, component, message) for target in targets if paths)

@@ -111,7 +111,7 @@ function filter() {
   }
   const distance = (row) => Math.abs(data.confidence[row] - data.threshold);
   if (byId("order").value) matching.sort((a, b) => distance(a) - distance(b));
-  const cut = every.length < data.summary.candidates ? " most confident" : "";
+  const cut = every.length < data.summary.candidates ? " most confident" : every.length < data.summary.facts ? " most suspect" : "";
   byId("shown").textContent = `${count(matching.length)} of the ${count(every.length)}${cut} decisions`;
   byId("rows").replaceChildren();
   showMore();
@@ -132,7 +132,8 @@ function shortcut(label, control, value) {
   return html("button", { class: "link", onclick: apply }, label);
 }
 
-showTotals(["candidates", ...DECISIONS, "undecided", "written"].map((total) => [total, data.summary[total]]));
+showTotals(["candidates", "facts", ...DECISIONS, "undecided", "written"].filter((total) => total in data.summary).map((total) => [total, data.summary[total]]));
+if ("facts" in data.summary) byId("order").options[0].text = "Most suspect first";
 byId("notes").append(...data.summary.notes.map((note) => html("p", {}, `Note: ${note}.`)));
 byId("histogram").append(histogram());
 byId("relations").append(table(["relation", ...DECISIONS], data.relations.map(([term, ...counts]) => [shortcut(data.names[term], "relation", term), ...counts])));

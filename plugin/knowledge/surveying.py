@@ -1,0 +1,14 @@
+"""Complete a graph's statistics to a survey."""
+
+from functools import cache, partial
+
+from kgpop.shapes.samples import Samples
+from kgpop.shapes.statistics import Statistics
+from kgpop.shapes.survey import Survey
+from kgpop.sparql.graph import Graph
+from kgpop.sparql.mining import sample_triples
+from kgpop.sparql.ontology import mine_ontology
+
+
+def survey_of(graph: Graph, counted: Statistics) -> Survey:
+    return Survey(counted, mine_ontology(graph), cache(graph.select), Samples(partial(sample_triples, graph, counted)))
