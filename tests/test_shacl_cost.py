@@ -37,6 +37,13 @@ def test_many_violations_take_few_runs(file, checked):
     assert len(checked) < 10
 
 
+@pytest.mark.parametrize(("born", "kept"), [(0.99, "born"), (0.7, "died")])
+def test_of_two_values_out_of_order_the_likelier_stays(file, born, kept):
+    lines = [f"p born {typed(2, 'integer')} {born}", f"p died {typed(1, 'integer')} 0.9"]
+    result = judged(file, ":p a :P .", "sh:targetClass :P ; sh:path :born ; sh:lessThan :died", lines)
+    assert [name.split()[1] for name in accepted(result)] == [kept]
+
+
 @pytest.mark.parametrize("most", [1, 3])
 def test_a_crowded_limit_keeps_the_best(file, checked, most):
     lines = [f"p likes o{n} {0.5 + n / 500}" for n in range(200)]

@@ -19,6 +19,8 @@ from kgpop.shapes.vocabulary import KGP, SH
 Blame = tuple[Fact, Result]
 # A node that breaks one of these already gives the same result however many values it gets.
 _COUNTING = (SH.MaxCountConstraintComponent, SH.QualifiedMaxCountConstraintComponent)
+# The value that these name may be the likelier of the two.
+_COMPARING = [SH[f"{name}ConstraintComponent"] for name in ("LessThan", "LessThanOrEquals", "Disjoint", "Equals")]
 _ANY_FOCUS = ""
 
 
@@ -115,7 +117,7 @@ class Trial:
         named: dict[object, Fact] = {
             (*step, triple.end(side.opposite)): triple for step, own in self._steps.items() for triple, side in own
         }
-        return ((named[one[:3]], one) for one in results if one[:3] in named)
+        return ((named[one[:3]], one) for one in results if one[:3] in named and one.component not in _COMPARING)
 
     def _beyond_limits(self, results: list[Result]) -> Iterator[Blame]:
         for result in results:

@@ -6,6 +6,7 @@ from kgpop.shapes.arrays import Ints, Mask
 from kgpop.shapes.kinds.base import Grade
 
 SOME_CASES, ENOUGH_CASES, MANY_CASES = 10, 20, 100
+_FEW_CASES = 3
 SOFT_EXCEPTIONS, HARD_EXCEPTIONS = 0.05, 0.005
 
 
@@ -20,7 +21,7 @@ def mined_grade(
 
 def is_abandoned(exceptions: int | Ints, cases: int | Ints) -> Mask:
     """Whether the graph plainly does not live by a declaration."""
-    return np.asarray((exceptions >= SOME_CASES) & (2 * exceptions > cases))
+    return np.asarray((exceptions >= SOME_CASES) & (2 * exceptions > cases) | (exceptions == cases) & (cases >= _FEW_CASES))
 
 
 def declared_grade(exceptions: int, cases: int) -> Grade:
