@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import baselines, clues, gate, quality, scale
+from benchmarks import baselines, clues, gate, quality, scale, serving
 from benchmarks.inputs import Inputs
 from benchmarks.measure import print_table
 
@@ -16,7 +16,7 @@ SECTIONS = {
         *(clues.trust, clues.values, clues.audit, clues.hand_written),
         *(baselines.solving, baselines.mining, baselines.validating, baselines.loading, baselines.reading),
         *(scale.many_candidates, scale.large_graph, scale.endpoints, scale.killed_writes),
-        *(gate.one_candidate, gate.names),
+        *(gate.one_candidate, gate.names, serving.serving),
         *(scale.interfaces, scale.review_page),
     )
 }

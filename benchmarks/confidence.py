@@ -13,6 +13,7 @@ import polars as pl
 from scipy.special import expit
 
 import kgpop
+from benchmarks.curating import asking, days, labelled
 from benchmarks.examples import cases_of, examples_of
 from benchmarks.fit import fit_models
 from benchmarks.inputs import ALL_TASKS, TASKS, Inputs
@@ -149,7 +150,8 @@ def verifying(inputs: Inputs, models: Models) -> Rows:
 
 
 SECTIONS = {
-    one.__name__.replace("_", "-"): one for one in (tasks, rankings, variants, steadiness, other_inputs, verifying)
+    one.__name__.replace("_", "-"): one
+    for one in (tasks, rankings, variants, steadiness, other_inputs, verifying, asking, labelled, days)
 }
 
 

@@ -23,7 +23,7 @@ LabelInput = Any
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"[=+\-@\t\r]"
-_LABEL_FIELDS = Fields(TRIPLE_FIELDS, verdict=("verdict", "label", "correct"))
+_LABEL_FIELDS = Fields(TRIPLE_FIELDS, verdict=("verdict", "label", "correct"), sampling=("sampling",))
 _DECISION_FIELDS = Fields(TRIPLE_FIELDS, decision=("decision",), confidence=("confidence",), weight=("weight",))
 # A spreadsheet writes true and false in its user's language.
 _VERDICTS = {
@@ -52,7 +52,7 @@ def read_triples_table(source: Source, fields: Fields) -> pl.DataFrame:
 def _cells(records: Records, name: str) -> pl.DataFrame:
     table = records.frame()
     for field in records.fields.keys() - set(table.columns):
-        if len(table) and "problem" not in table.columns:
+        if len(table) and "problem" not in table.columns and field != "sampling":
             raise InputError(f"{name}: there is no {field} column")
         table = table.with_columns(pl.lit(None, pl.String).alias(field))
     table = table.with_columns(pl.col(TRIPLE).str.replace(f"^'({_FORMULA})", "$1"))
@@ -77,7 +77,7 @@ def read_decisions(path: str | PathLike[str]) -> pl.DataFrame:
 
 
 def read_labels(labels: LabelInput) -> pl.DataFrame:
-    """Triples with `right`, true or false, and their `place`. Rows with an empty verdict are not labels."""
+    """Triples with `right`, their `sampling` if any, and their `place`. Rows with an empty verdict are not labels."""
     paths, records = files_and_records(labels, _LABEL_FIELDS)
     parts = [_verdicts(_cells(records, "the labels"), "label")]
     for path in paths:
@@ -98,4 +98,6 @@ def _verdicts(table: pl.DataFrame, where: str) -> pl.DataFrame:
     refuse_problems(
         flagged(table, right.is_null().to_numpy(), lambda row: cause.format(table["verdict"][row][:60])), where
     )
-    return table.select(*TRIPLE, right=right, place=place(table, where))
+    chance = pl.col("sampling").cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    sampling = pl.when(chance.is_between(0, 1)).then(chance)
+    return table.select(*TRIPLE, right=right, sampling=sampling, place=place(table, where))

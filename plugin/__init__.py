@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from kgpop.decisions.population import Population
     from kgpop.errors import InputError, KgpopError, SolverError, StoreError
     from kgpop.gate import Gate
+    from kgpop.memory.explanation import Explanation
     from kgpop.paper.settings import Paper
     from kgpop.sparql.runs.records import Run
     from kgpop.sparql.runs.undoing import Undone
     from kgpop.verbs.audit import audit
     from kgpop.verbs.evaluate import Evaluation, evaluate
+    from kgpop.verbs.explain import explain
     from kgpop.verbs.extract import Extraction, extract
     from kgpop.verbs.load import Loaded, load
     from kgpop.verbs.mine import Mined, mine
@@ -25,6 +27,7 @@ __all__ = [
     "Audit",
     "Connection",
     "Evaluation",
+    "Explanation",
     "Extraction",
     "Gate",
     "InputError",
@@ -40,6 +43,7 @@ __all__ = [
     "Validation",
     "audit",
     "evaluate",
+    "explain",
     "extract",
     "load",
     "mine",
@@ -56,11 +60,13 @@ _MODULES = {
     "errors": ("InputError", "KgpopError", "SolverError", "StoreError"),
     "decisions.population": ("Population",),
     "gate": ("Gate",),
+    "memory.explanation": ("Explanation",),
     "paper.settings": ("Paper",),
     "sparql.runs.records": ("Run",),
     "sparql.runs.undoing": ("Undone",),
     "verbs.audit": ("audit",),
     "verbs.evaluate": ("Evaluation", "evaluate"),
+    "verbs.explain": ("explain",),
     "verbs.extract": ("Extraction", "extract"),
     "verbs.load": ("Loaded", "load"),
     "verbs.mine": ("Mined", "mine"),

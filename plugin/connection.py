@@ -21,6 +21,7 @@ from kgpop.sparql.templates import NAMED_GRAPHS
 if TYPE_CHECKING:
     import rdflib
 
+LEDGER = "kgpop-ledger.sqlite"
 Location: TypeAlias = Union[str, PathLike[str], ox.Store, "rdflib.Graph"]
 
 
@@ -57,6 +58,12 @@ class Connection:
     @property
     def is_file(self) -> bool:
         return self.path is not None and os.path.isfile(self.path)
+
+    def ledger_path(self, given: str | PathLike[str] | None) -> Path | None:
+        """A store on disk has its own."""
+        if given is not None:
+            return Path(given)
+        return self.path / LEDGER if self.path and os.path.isdir(self.path) else None
 
     def open(self) -> Graph:
         source = iri(self.graph, "--graph") if self.graph else None

@@ -1,7 +1,8 @@
 """kgpop's own strategy: graded clues, a confidence from all the evidence, and no winner in a near tie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -9,9 +10,11 @@ from scipy.special import expit, logit
 from kgpop.candidates.batch import Batch, Linking
 from kgpop.candidates.verdicts import Verdicts
 from kgpop.confidence.estimate import Measurements
+from kgpop.confidence.lessons import Lessons
 from kgpop.confidence.links import link_posteriors, reading_support
 from kgpop.confidence.model import ConfidenceModel, shipped_model
-from kgpop.confidence.remarks import Remarks, Shift, advice
+from kgpop.confidence.precision import measured_threshold
+from kgpop.confidence.remarks import Remarks, Shift, advice, effects
 from kgpop.confidence.verifier import SUREST, Verifier
 from kgpop.evidence import Case
 from kgpop.evidence.soft_clues import soft_breaks
@@ -34,7 +37,15 @@ _PLAUSIBLE_READING = 0.05
 class Default(Strategy):
     model: ConfidenceModel = field(default_factory=shipped_model, repr=False)
     verifier: Verifier | None = field(default=None, repr=False)
+    lessons: Lessons = field(default_factory=Lessons, repr=False)
     min_confidence = MIN_CONFIDENCE
+
+    @property
+    def learner(self) -> ConfidenceModel:
+        return self.model
+
+    def remembering(self, model: ConfidenceModel | None, lessons: Lessons) -> Strategy:
+        return replace(self, model=model or self.model, lessons=lessons)
 
     def prepare(self, knowledge: Knowledge) -> None:
         if web := knowledge.web():
@@ -62,24 +73,36 @@ class Default(Strategy):
         chosen = links.fixed | solution.chosen[len(solution.chosen) - len(belief) :] & ~is_tied
         return Linking(links[chosen], belief[chosen])
 
-    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float) -> Assessment:
-        name = batch.digest()[:16]
+    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float | None) -> Assessment:
+        name, threshold = batch.name, self.min_confidence if min_confidence is None else min_confidence
         case = Case(batch, context, self.model.record, is_replay=name in self.model.batches)
         measured = Measurements.of(case)
-        model = measured.corrected(self.model, verdicts)
+        lessons = self.lessons.untaught(measured.lessons(verdicts, self.model))
+        model, influence = self.lessons.plus(lessons).applied_to(self.model)
         odds, weights = measured.odds(model), self.model.weights_of(measured.evidence)
         by_verdicts = odds - measured.odds(self.model) + measured.offsets(self.model)
-        shifts = [Shift(by_verdicts, "its like were labelled right", "its like were labelled wrong")]
+        shifts = [Shift("verdicts", by_verdicts, "its like were labelled right", "its like were labelled wrong")]
         notes = []
         if self.verifier:
-            entailed = self._entailment(self.verifier, case, odds - logit(np.clip(min_confidence, 0.01, 0.99)))
+            entailed = self._entailment(self.verifier, case, odds - logit(np.clip(threshold, 0.01, 0.99)))
             shifts.append(
-                Shift(entailed, "the verifier finds it in its text", "the verifier does not find it in its text")
+                Shift(
+                    "verifier",
+                    entailed,
+                    "the verifier finds it in its text",
+                    "the verifier does not find it in its text",
+                )
             )
             odds = odds + entailed
             notes += ["--verify needs texts, and no statement has one"] * (not batch.rows["text"].count())
-        confidence = np.where(verdicts.given, verdicts.right, expit(odds)).round(6)
-        favoured = confidence >= min_confidence
+        sampled = np.flatnonzero(verdicts.sampling > 0)
+        odds[sampled] -= [influence.get(triple, 0) for triple in batch.numbering.facts(batch.triples[sampled])]
+        own, is_open = expit(odds).round(6), batch.is_asked & ~(verdicts.given | case.known | case.forbidden)
+        if min_confidence is None:
+            threshold = measured_threshold(own, is_open, verdicts)
+            notes += [f"the verdicts bear out a threshold of {threshold:g}"] * (threshold < self.min_confidence)
+        confidence = np.where(verdicts.given, verdicts.right, own)
+        favoured = confidence >= threshold
         remarks = Remarks(measured, weights, shifts, favoured)
         return Assessment(
             confidence=confidence,
@@ -89,6 +112,12 @@ class Default(Strategy):
             notes=notes + advice(case, favoured),
             rival=remarks.rivals(),
             model=model.with_batch(name, case.record.tallies),
+            tallies=case.record.tallies,
+            lessons=lessons,
+            threshold=threshold if min_confidence is None else None,
+            own=own,
+            unaided=expit(odds - by_verdicts).round(6),
+            effects=partial(effects, measured, weights, shifts),
         )
 
     def _entailment(self, verifier: Verifier, case: Case, margin: Floats) -> Floats:

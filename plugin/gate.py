@@ -12,13 +12,14 @@ from kgpop.candidates.batch import Batch
 from kgpop.candidates.names import Names
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.resolver import Resolver
-from kgpop.candidates.verdicts import Verdicts
+from kgpop.candidates.verdicts import Labels, Verdicts
 from kgpop.confidence.model import ModelInput
 from kgpop.connection import Connection, GraphInput, has_triples, require_triples
 from kgpop.decisions.change import change_for, still_agrees
 from kgpop.decisions.descriptions import allowed_descriptions
 from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.population import Population
+from kgpop.decisions.review import Review
 from kgpop.decisions.table import decision_table
 from kgpop.errors import InputError, StoreError
 from kgpop.files import FilePath
@@ -27,12 +28,18 @@ from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
 from kgpop.loaders.candidates import CandidateInput
 from kgpop.loaders.shapes import ShapesInput, read_shapes
+from kgpop.memory.explanation import Explanation
+from kgpop.memory.ledger import Ledger
+from kgpop.memory.recall import Memory, fact_of
 from kgpop.presets import Preset, strategy_for
 from kgpop.request import Options, Request
 from kgpop.selection.joint import Mentions
 from kgpop.selection.problem import Problem, Solution
 from kgpop.selection.solver import Solver
+from kgpop.shapes.columns import strings
 from kgpop.shapes.document import Shapes
+from kgpop.shapes.literals import canonical
+from kgpop.shapes.roles import Fact
 from kgpop.shapes.vocabulary import KGP
 from kgpop.sparql.runs.records import list_runs
 from kgpop.sparql.runs.writing import Overtaken, write_run
@@ -46,7 +53,7 @@ class Gate:
     """Opened once, it keeps the graph's statistics, clues and names for any number of batches.
 
     `shapes` add to the mined clues, or with `only_shapes` replace them. `model` is a saved one, and `verify` is true
-    or names an entailment model. The solver's independent parts go to `executor`.
+    or names an entailment model. A store on disk has a `ledger` of its own. The solver's parts go to `executor`.
     Without `prepare`, the graph is studied only as far as each batch needs.
     """
 
@@ -54,6 +61,7 @@ class Gate:
         self,
         graph: GraphInput,
         shapes: ShapesInput | None = None,
+        ledger: FilePath | None = None,
         *,
         only_shapes: bool = False,
         preset: Preset = "default",
@@ -68,6 +76,7 @@ class Gate:
         self.graph = self.connection.open()
         self._shapes = Shapes() if shapes is None else read_shapes(shapes)
         self._only_shapes = shapes is not None and (only_shapes or self.strategy.only_shapes)
+        self.ledger = Ledger(path) if (path := self.connection.ledger_path(ledger)) else None
         self._solver, self._busy = Solver(0, executor), RLock()
         self._forget()
         if prepare:
@@ -94,8 +103,8 @@ class Gate:
             cause = None
             for _ in range(ATTEMPTS):
                 try:
-                    result, judgement = self._judge(request)
-                    return self._write(request, _as_retry(result, cause) if cause else result, judgement)
+                    result, judgement, labels = self._judge(request)
+                    return self._write(request, _as_retry(result, cause) if cause else result, judgement, labels)
                 except Overtaken as error:
                     # Other runs have to wait from here on, or a busy graph could starve this one.
                     cause = str(error)
@@ -110,6 +119,29 @@ class Gate:
             require_triples(self.graph)
             return Audit.of(self.graph, self.connection, self._knowledge, self._shapes, self.strategy.mine)
 
+    def explain(self, subject: object, predicate: object, value: object) -> Explanation:
+        """What stands behind a triple, or why it was left out. Its terms are read as a candidate's."""
+        with self._busy:
+            (row,) = self.judge([(subject, predicate, value, 1.0)], strict=True, min_confidence=0).table.to_dicts()
+            if row.get("failure"):
+                raise InputError(f"{subject} {predicate} {value}: {row['reason']}")
+            triple = Fact(row["subject"], row["predicate"], canonical(strings([row["object"]]))[0])
+            return Explanation.of(triple, self.graph, self._memory, row["clue"] and row["reason"])
+
+    def mark(self, triple: tuple[str, str, str], is_right: bool | None, sampling: float | None = None) -> None:
+        """Put a verdict on a triple of the decisions into the ledger at once. None withdraws it."""
+        if not self.ledger:
+            raise InputError("a verdict needs a ledger to be kept in; give --ledger")
+        with self._busy:
+            self.catch_up()
+            self._memory.mark(fact_of(triple), is_right, sampling)
+
+    def last_batch(self) -> list[dict[str, object]]:
+        """The statements of the ledger's latest batch, as candidates."""
+        with self._busy:
+            self.catch_up()
+            return self._memory.last_batch()
+
     def refresh(self) -> None:
         """Study the graph anew. Call this after others have changed an endpoint or a `pyoxigraph.Store`."""
         with self._busy:
@@ -121,6 +153,7 @@ class Gate:
         with self._busy:
             if self.graph.catch_up():
                 self._forget()
+            self._memory.catch_up()
 
     def close(self) -> None:
         self._solver.close()
@@ -136,11 +169,13 @@ class Gate:
         self._is_empty, self._runs = not has_triples(self.graph), self._run_ids()
         self._knowledge = Knowledge(self.graph, self._shapes, only_shapes=self._only_shapes)
         self._names = Names(self.graph)
+        self._memory = Memory(self.ledger, self._runs, self.strategy.learner)
+        self._memory.catch_up()
 
     def _run_ids(self) -> set[str]:
         return {run.id for run in list_runs(self.graph)}
 
-    def _judge(self, request: Request) -> tuple[Population, Judgement]:
+    def _judge(self, request: Request) -> tuple[Population, Judgement, Labels]:
         timed, solve = request.timed, partial(self._solve, request)
         self._solver.restart(request.time_limit)
         self._solver.expect(len(request.statements))
@@ -150,24 +185,36 @@ class Gate:
                 self._knowledge.start_survey()  # reading names keeps only one core busy
             proposals = Proposals.split(resolver.resolve(request.statements))
             unmatched = resolver.predicates.commonest_unmatched()
-            strategy = self.strategy.for_batch(proposals)
+            labels, memory = Labels.resolve(request.labels, resolver), self._memory
+            strategy = self.strategy.for_batch(proposals).remembering(memory.model, memory.lessons)
+            proposals = memory.completed(proposals, labels, self.graph, retract=request.retract)
         with timed("mine"):
             mentions, context = self._look_up(proposals, strategy)
         with timed("score"):
             batch = Batch.of(proposals, context.facts.numbering, mentions, strategy.link(mentions, context, solve))
-            verdicts = Verdicts.match(request.labels, batch, resolver)
-            threshold = strategy.min_confidence if request.min_confidence is None else request.min_confidence
+            verdicts = Verdicts.match(labels, batch, memory.said)
             described = allowed_descriptions(resolver.descriptions, batch, context)
             judgement = Judgement.of(
-                strategy, context, batch, described, verdicts, threshold, solve, request.time_limit
+                strategy,
+                context,
+                batch,
+                described,
+                verdicts,
+                request.min_confidence,
+                solve,
+                request.time_limit,
+                request.retract,
             )
-            table, change = decision_table(judgement), change_for(judgement)
+            table, change, review = decision_table(judgement), change_for(judgement), Review.of(judgement, solve)
         result = Population(
             objective=judgement.selection.objective,
             bound=judgement.selection.bound,
-            min_confidence=threshold,
+            min_confidence=judgement.field.min_confidence,
             seconds=dict(timed.seconds),
-            notes=request.notes + self._notes(judgement),
+            notes=request.notes + self._notes(judgement) + review.notes,
+            review=review,
+            effects=judgement.field.assessment.effects,
+            inputs=request.inputs,
             unused_labels=verdicts.unused,
             unmatched_relations=unmatched,
             model=judgement.field.assessment.model,
@@ -175,7 +222,7 @@ class Gate:
             change=change,
             connection=self.connection,
         )
-        return result, judgement
+        return result, judgement, labels
 
     def _look_up(self, proposals: Proposals, strategy: Strategy) -> tuple[Mentions, Context]:
         survey = self._knowledge.survey(proposals.relations, whole=strategy.surveys_whole_graph)
@@ -205,19 +252,34 @@ class Gate:
             notes.append("there are no candidates, so there is nothing to do")
         return notes
 
-    def _write(self, request: Request, result: Population, judgement: Judgement) -> Population:
+    def _write(self, request: Request, result: Population, judgement: Judgement, labels: Labels) -> Population:
         change, timed = result.change, request.timed
         with timed("write"):
             agrees = partial(still_agrees, judgement, self._knowledge)
-            plan = write_run(self.graph, change, agrees, lambda done: timed.progress("write", done, len(change.new)))
+            remember = partial(self._memory.record, judgement, labels, result.table)
+            plan = write_run(
+                self.graph,
+                change,
+                agrees,
+                lambda done: timed.progress("write", done, len(change.new)),
+                lambda run: remember(run.id),
+            )
             if plan is None:
-                return result
+                remember(None)
+                return replace(result, is_dry_run=False)
             self._runs.add(plan.run.id)
             self._is_empty &= plan.new.is_empty()
             self._names.record(plan.new)
             self._knowledge.record(judgement.context.facts, judgement.batch.triples[judgement.accepted])
+            if len(change.retracted):
+                self._forget()
         return replace(
-            result, run=plan.run.id, written=len(plan.new), restated=len(plan.restated), seconds=dict(timed.seconds)
+            result,
+            is_dry_run=False,
+            run=plan.run.id,
+            written=len(plan.new),
+            restated=len(plan.restated),
+            seconds=dict(timed.seconds),
         )
 
 

@@ -1,6 +1,8 @@
 """One call of a gate: its options, checked, and its input, read."""
 
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import TypedDict
 
 import polars as pl
@@ -28,6 +30,8 @@ class Options(TypedDict, total=False):
     """Relations for the names that the graph does not have."""
     strict: bool
     """Stop at a bad record, rather than reject it."""
+    retract: bool
+    """Remove the graph's facts that are labelled wrong."""
     time_limit: float
     """Seconds for the solver."""
     progress: Progress
@@ -40,7 +44,10 @@ class Request:
     min_confidence: float | None
     new_entity_base: str | None
     time_limit: float
+    retract: bool
     mapping: list[MapEntry]
+    inputs: list[str]
+    """The names of the candidates' files."""
     notes: list[str]
     timed: Stopwatch
 
@@ -57,6 +64,7 @@ class Request:
         texts: TextsInput | None = None,
         map: MapInput | None = None,
         strict: bool = False,
+        retract: bool = False,
         time_limit: float = TIME_LIMIT,
         progress: Progress = silent,
     ) -> "Request":
@@ -69,4 +77,6 @@ class Request:
                 statements, joined = with_texts(statements, texts)
                 notes += ["no statement has a source that the texts name"] * (not joined)
             verdicts, mapping = None if labels is None else read_labels(labels), [] if map is None else read_map(map)
-        return cls(statements, verdicts, min_confidence, base, time_limit, mapping, notes, timed)
+        given = candidates if isinstance(candidates, list | tuple) else [candidates]
+        inputs = [Path(one).name for one in given if isinstance(one, str | PathLike)]
+        return cls(statements, verdicts, min_confidence, base, time_limit, retract, mapping, inputs, notes, timed)

@@ -3,3 +3,4 @@
 MIN_CONFIDENCE = 0.8
 TIME_LIMIT = 120.0
 VERIFIER = "cross-encoder/nli-deberta-v3-xsmall"
+QUESTIONS = 100

@@ -21,7 +21,7 @@ from kgpop.sparql.blank_nodes import HAS_BLANK_NODE, blank_triples
 from kgpop.verbs.populate import pass_through
 
 Triple = tuple[Node, Node, Node]
-_GATE_OPTIONS = ("shapes", "only_shapes", "preset", "model", "verify", "executor")
+_GATE_OPTIONS = ("shapes", "ledger", "only_shapes", "preset", "model", "verify", "executor")
 
 
 class GatedStore(SimpleMemory):

@@ -1,7 +1,7 @@
 """A strategy is one way of judging a batch: which clues hold, how mentions are linked, and what is chosen."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -9,7 +9,9 @@ import polars as pl
 from kgpop.candidates.batch import Batch, Linking
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.verdicts import Verdicts
+from kgpop.confidence.lessons import Lesson, Lessons
 from kgpop.confidence.model import ConfidenceModel
+from kgpop.evidence.track_record import Tallies
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
 from kgpop.selection.best_set import Selection, Solve
@@ -34,6 +36,17 @@ class Assessment:
     """For each candidate, the one that its remark is about, or -1."""
     model: ConfidenceModel | None = None
     """With what the batch has taught it."""
+    tallies: Tallies = field(default_factory=dict)
+    """Of this batch alone."""
+    lessons: Sequence[Lesson] = ()
+    threshold: float | None = None
+    """The one that it has chosen, where the user gave none."""
+    own: Floats | None = None
+    """The confidences as they would be without each one's own verdict..."""
+    unaided: Floats | None = None
+    """...and without any."""
+    effects: Callable[[Ints], dict[str, Floats]] | None = None
+    """For some candidates, what each kind of evidence added to their log-odds."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,14 @@ class Strategy(ABC):
     def prepare(self, knowledge: Knowledge) -> None:  # noqa: B027
         """Do now what the first batch would have to wait for."""
 
+    @property
+    def learner(self) -> ConfidenceModel | None:
+        """Its model, if it learns from earlier runs."""
+        return None
+
+    def remembering(self, model: ConfidenceModel | None, lessons: Lessons) -> "Strategy":
+        return self
+
     def for_batch(self, proposals: Proposals) -> "Strategy":
         return self
 
@@ -93,7 +114,9 @@ class Strategy(ABC):
         return Linking.fixed(mentions)
 
     @abstractmethod
-    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float) -> Assessment: ...
+    def assess(
+        self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float | None
+    ) -> Assessment: ...
 
     @abstractmethod
     def select(self, field: Field, context: Context, solve: Solve) -> Selection: ...

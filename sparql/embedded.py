@@ -1,13 +1,14 @@
 """A graph in Oxigraph, in this process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import RLock
+from typing import TypeVar
 
 import polars as pl
 import pyoxigraph as ox
 
-from kgpop.errors import StoreError
+from kgpop.errors import InputError, StoreError
 from kgpop.shapes.columns import SHORT
 from kgpop.shapes.terms import TRIPLE, document, frame, nodes, spell
 from kgpop.shapes.vocabulary import OWN
@@ -16,6 +17,7 @@ from kgpop.sparql.templates import NAMED_GRAPHS
 
 # Threads may reach one store through different objects, so they share one lock.
 _WRITING = RLock()
+T = TypeVar("T")
 
 
 class EmbeddedGraph(Graph):
@@ -47,6 +49,23 @@ class EmbeddedGraph(Graph):
         assert isinstance(solutions, ox.QuerySolutions)
         return solutions.serialize(format=ox.QueryResultsFormat.TSV) or b""
 
+    def pass_through(self, query: str, accept: str, graphs: Sequence[str]) -> tuple[bytes, str]:
+        try:
+            with reporting(self.name):
+                answer = self.store.query(query, default_graph=[*map(ox.NamedNode, graphs)] or self._read_graphs())
+                if isinstance(answer, ox.QueryTriples):
+                    syntax = _accepted(accept, ox.RdfFormat.from_media_type) or ox.RdfFormat.TURTLE
+                    return answer.serialize(format=syntax) or b"", syntax.media_type
+                form = _accepted(accept, ox.QueryResultsFormat.from_media_type) or ox.QueryResultsFormat.JSON
+                return answer.serialize(format=form) or b"", form.media_type
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"the query is not valid SPARQL: {error}") from None
+
+    def _read_graphs(self) -> list[ox.NamedNode | ox.BlankNode | ox.DefaultGraph]:
+        if NAMED_GRAPHS in self.scope:
+            return [ox.DefaultGraph(), *(name for name in self.store.named_graphs() if str(name) not in OWN)]
+        return [ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph() for name in self.scope]
+
     def match(self, given: dict[str, str]) -> pl.DataFrame:
         """Straight from the indexes, which also know blank nodes."""
         named = dict(zip(given, nodes(given.values()), strict=True))
@@ -75,6 +94,10 @@ class EmbeddedGraph(Graph):
     def locked(self) -> Iterator[None]:
         with _WRITING:
             yield
+
+
+def _accepted(accept: str, format_of: Callable[[str], T | None]) -> T | None:
+    return next(filter(None, (format_of(part.partition(";")[0].strip()) for part in accept.split(","))), None)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from email.message import Message
 from functools import cached_property
@@ -43,6 +44,10 @@ class EndpointGraph(Graph):
         if len(rows) >= int(headers.get("X-SPARQL-MaxRows", len(rows) + 1)) or self._is_cap(len(rows)):
             raise Capped(f"{self.name} cuts its answers at {len(rows):,} rows", rows)
         return rows
+
+    def pass_through(self, query: str, accept: str, graphs: Sequence[str]) -> tuple[bytes, str]:
+        body, headers = self._queries.send(query, accept)
+        return body, headers.get_content_type()
 
     def _is_cap(self, count: int) -> bool:
         """Some servers cap rows and do not say so. Ask for more made-up rows than the answer had."""

@@ -70,6 +70,9 @@ class FolderGraph(EmbeddedGraph):
 
     @contextmanager
     def writable(self) -> Iterator[None]:
+        if self.is_exclusive:
+            yield
+            return
         # Opening an old store for writing would upgrade it for good; a read-only open refuses it.
         self.store  # noqa: B018
         with self._exclusive():

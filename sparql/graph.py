@@ -1,7 +1,7 @@
 """The small interface that kgpop needs from a graph, wherever it lives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
@@ -61,6 +61,10 @@ class Graph(ABC):
     @abstractmethod
     def rows(self, query: str) -> pl.DataFrame:
         """The whole answer to a query's text as Turtle terms, or TooLarge."""
+
+    @abstractmethod
+    def pass_through(self, query: str, accept: str, graphs: Sequence[str]) -> tuple[bytes, str]:
+        """The answer to anyone's query, and its media type. A store asks the given graphs, or else those it reads."""
 
     @abstractmethod
     def update(self, text: str) -> None: ...

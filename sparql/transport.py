@@ -88,11 +88,13 @@ class Transport:
         wait=_pause,
         reraise=True,
     )
-    def send(self, text: str) -> tuple[bytes, Message]:
+    def send(self, text: str, accept: str = "application/sparql-results+json") -> tuple[bytes, Message]:
         """Post a query or an update. Every update of kgpop's is idempotent, so a retry is safe."""
         login = self._digest_login()
         try:
-            with request.build_opener(_NoRedirects, login).open(self._request(text), timeout=self.timeout) as response:
+            with request.build_opener(_NoRedirects, login).open(
+                self._request(text, accept), timeout=self.timeout
+            ) as response:
                 if response.status == 206 or response.headers.get("X-SQL-State") == "S1TAT":
                     raise TooLarge(f"{self.name} ran out of time and gave a partial answer")
                 return response.read(), response.headers
@@ -109,11 +111,11 @@ class Transport:
         finally:
             self._wants_digest |= login.was_asked_for
 
-    def _request(self, text: str) -> request.Request:
+    def _request(self, text: str, accept: str) -> request.Request:
         wrapper = SPARQLWrapper(self.url, agent=self._agent)
         wrapper.setQuery(text[:1000])  # its form shows at the start, and finding it takes several passes
         is_update = wrapper.isSparqlUpdateRequest()
-        headers = {"User-Agent": wrapper.agent, "Accept": "*/*" if is_update else "application/sparql-results+json"}
+        headers = {"User-Agent": wrapper.agent, "Accept": "*/*" if is_update else accept}
         form = urlencode({"update" if is_update else "query": text}).encode()
         post = request.Request(wrapper.endpoint, form, headers)
         if self._token:

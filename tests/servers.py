@@ -139,3 +139,17 @@ def proxy(url, answer):
             yield f"http://127.0.0.1:{server.server_port}/{url.rpartition('/')[2]}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def kgpop_server(*arguments, **environment):
+    """The process, with its `url`."""
+    command = [sys.executable, "-m", "kgpop", "serve", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
+        try:
+            greeting = process.stderr.readline()
+            assert greeting.startswith("serving"), greeting
+            process.url = greeting.split()[-1]
+            yield process
+        finally:
+            process.kill()

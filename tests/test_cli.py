@@ -156,4 +156,4 @@ def test_labels_repeat_and_no_other_option_keeps_just_its_last_value(cli, on_dis
         for option in command.params:
             if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
                 twice = [option.opts[0], *["1"] * option.nargs, option.opts[-1], *["2"] * option.nargs]
-                assert "only once" in cli(name, "a", "b", *twice, status=2).stderr
+                assert "only once" in cli(name, *"abcd"[: 4 if name == "explain" else 2], *twice, status=2).stderr

@@ -1,14 +1,17 @@
 """The review pages, in a real browser."""
 
+import json
 from pathlib import Path
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import kgpop
 from kgpop.shapes.terms import literal
+from tests import servers
 from tests.conftest import program
-from tests.world import WORLD, accepted, noisy_task, proposed, store_of, term
+from tests.world import WORLD, accepted, noisy_task, proposed, said, store_of, term
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
 
@@ -42,7 +45,7 @@ def test_labels_from_a_large_page_change_the_next_run(show):
     page = show(first)
     assert first.summary["candidates"] > 30_000
     expect(page.locator(".row")).to_have_count(100)
-    for decision, verdict in (("accepted", "wrong"), ("rejected", "right")):
+    for decision, verdict in (("accepted", "false"), ("rejected", "true")):
         page.select_option("#decision", decision)
         expect(page.locator("#shown")).to_contain_text(f"{first.summary[decision]:,} of")
         page.locator(f".row button.{verdict}").first.click()
@@ -92,3 +95,63 @@ def test_an_audit_shows_its_suspects_first(show):
     page = show(kgpop.audit(store_of(WORLD + ":p1 :team :land1 .")))
     expect(page.locator(".row").first).to_contain_text("p1 team land1")
     expect(page.locator("#order")).to_contain_text("Most suspect first")
+
+
+def test_questions_take_one_key_each_and_their_answers_survive_a_reload(show):
+    graph, rows, _ = noisy_task(people=100)
+    result = kgpop.populate(store_of(graph), rows, dry_run=True)
+    page = show(result)
+    expect(page.locator("#heading")).to_contain_text("a dry run")
+    for key in "tfsft":
+        page.keyboard.press(key)
+    page.reload()
+    expect(page.locator("#progress")).to_have_text("4 of 100 answered")
+    with page.expect_download() as download:
+        page.click("#download")
+    labels = pl.read_ndjson(download.value.path())
+    assert labels["verdict"].to_list() == ["true", "false", "false", "true"]
+    assert labels.drop("verdict").equals(result.questions()[[0, 1, 3, 4]].select(labels.drop("verdict").columns))
+
+
+def test_a_row_shows_its_sentence_its_links_and_its_evidence(show):
+    store = store_of(WORLD + ':x rdfs:label "Gödel" . :city1 rdfs:label "Brünn" .')
+    rows = [
+        said("x birthPlace city1", 0.9, text="GODEL was born in Brünn.", source=one)
+        for one in ("https://example.org/a", "<javascript:alert(1)>")
+    ]
+    page = show(kgpop.populate(store, [*rows, said("y team team1", 0.5)], dry_run=True))
+    page.fill("#search", "godel")
+    page.locator(".row summary").click()
+    expect(page.locator(".row mark")).to_have_text(["GODEL", "Brünn"])
+    assert {link.get_attribute("href")[:19] for link in page.locator(".row a").all()} == {
+        "http://example.org/",
+        "https://example.org",
+    }
+    expect(page.locator(".row .effect").first).to_contain_text("How sure the extractor was")
+    page.locator("#threshold").fill("0.3")
+    expect(page.locator("#outlook")).to_contain_text("0.30: about 2 ")
+    for first in ("birthPlace", "team"):
+        page.locator("#relations th button").first.click()
+        expect(page.locator("#relations td").first).to_have_text(first)
+
+
+def test_the_live_page_keeps_marks_in_the_ledger_and_writes_the_run(browser, on_disk, file):
+    batch = file("batch.jsonl", "\n".join(json.dumps(said(f"n{n} team team1", 0.3)) for n in range(3)))
+    with servers.kgpop_server(on_disk, batch) as server, browser.new_page() as page:
+        page.goto(server.url)
+        with page.expect_response("**/marks"):
+            page.keyboard.press("t")
+        page.reload()
+        expect(page.locator('.row button.true[aria-pressed="true"]')).to_have_count(1)
+        page.click("#write")
+        expect(page.locator("#message")).to_contain_text("1 triples written in run")
+    assert [run.triples for run in kgpop.runs(on_disk)] == [1]
+
+
+def test_the_clues_page_answers_about_any_relation(show):
+    page = show(kgpop.mine(store_of(WORLD + "".join(f":land{n} :capitál :city{n} ." for n in range(8)))))
+    page.fill("#search", "birthplace")
+    expect(page.locator("#relation")).to_contain_text("each birthPlace is an entity")
+    expect(page.locator("#relation")).to_contain_text("At most 1 as a hard clue: 0 of 300 have more")
+    page.fill("#search", "capital")
+    expect(page.locator("#relation")).to_contain_text("one of them has under 10 entities")

@@ -9,6 +9,7 @@ from kgpop.decisions.whole_results import other_results
 from kgpop.errors import InputError
 from kgpop.knowledge.keeper import Knowledge, Mine
 from kgpop.knowledge.whole import WholeGraph
+from kgpop.review.details import Details
 from kgpop.shapes.document import Shapes
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.mining import largest, relation_sizes
@@ -19,8 +20,6 @@ MOST_FACTS = 10_000_000
 @dataclass(frozen=True)
 class Audit(Outcome):
     """The most suspect facts come first, and those that are `rejected` deserve a look."""
-
-    shows_suspects_first = True
 
     @classmethod
     def of(cls, graph: Graph, connection: Connection, knowledge: Knowledge, shapes: Shapes, mine: Mine) -> "Audit":
@@ -35,6 +34,9 @@ class Audit(Outcome):
         clues = knowledge.clues(knowledge.scope(survey, whole.facts, whole.triples), mine)
         table = Findings(whole, clues, other_results(graph, shapes.other)).table()
         return cls(min_confidence=SUSPECT_BELOW, notes=notes, table=table, connection=connection)
+
+    def page_details(self, count: int) -> Details:
+        return Details([], "audit", self.table.filter(decision="rejected").head(count).with_columns(sampling=None))
 
     @property
     def summary(self) -> dict[str, object]:

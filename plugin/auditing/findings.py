@@ -61,7 +61,7 @@ class Findings:
             **dict.fromkeys(("confidence", "weight"), expit(odds).round(6)),
             reason=reason.replace("", "nothing speaks against it"),
             **{name: pl.col(name).fill_null(getattr(NO_CLUE, name)) for name in _RESULT},
-            **dict.fromkeys(("links", "text", "extractor"), nulls(len(table))),
+            **dict.fromkeys(("links", "text", "extractor", "verdict"), nulls(len(table))),
             sources=pl.lit(None, pl.List(pl.String)),
             **RESULT_PATH,
         )

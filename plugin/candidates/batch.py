@@ -1,17 +1,15 @@
 """The candidates of one call, numbered once, with their statements."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from kgpop.candidates.proposals import IS_USABLE, Proposals
+from kgpop.candidates.proposals import IS_USABLE, Origin, Proposals
 from kgpop.selection.joint import Links, Mentions
 from kgpop.shapes.arrays import Floats, Ints, Mask
-from kgpop.shapes.columns import distinct, nulls, with_columns
+from kgpop.shapes.columns import nulls, with_columns
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.triples import Triples
 
@@ -56,6 +54,8 @@ class Batch:
     unusable: pl.DataFrame
     """The statements that can never be written, with their `problem`."""
     linking: Linking
+    name: str
+    """The same for the same new statements, in any order."""
 
     @classmethod
     def of(cls, proposals: Proposals, numbering: Numbering, mentions: Mentions, linking: Linking) -> "Batch":
@@ -81,22 +81,22 @@ class Batch:
             *(by_link[subject] * by_link[value] for by_link in (linking.links.score, linking.belief)),
         )
         statements = Statements(*(column[order] for column in columns))
-        return cls(numbering, triples, statements, rows[order], unusable, linking)
+        return cls(numbering, triples, statements, rows[order], unusable, linking, proposals.name)
 
     def __len__(self) -> int:
         return len(self.triples)
 
-    def digest(self, prefix: str = "") -> str:
-        """The same for the same input, in any order."""
-        return hashlib.sha256(prefix.encode() + self._content).hexdigest()
+    @cached_property
+    def origin(self) -> Ints:
+        """For each candidate, the first among its statements'."""
+        origin = np.full(len(self), max(Origin), dtype=np.int64)
+        np.minimum.at(origin, self.statements.candidate, self.rows["origin"].to_numpy())
+        return origin
 
     @cached_property
-    def _content(self) -> bytes:
-        # A blank node's label is made up by the parser.
-        sources = [source for source in distinct(self.rows["source"]).to_list() if source[0] != "_"]
-        numbers = self.triples.subject, self.triples.object, self.statements.candidate, self.statements.score
-        terms = chain(self.numbering.nodes.to_list(), self.values["predicate"].to_list(), sources)
-        return b"".join([" ".join(terms).encode(), *(array.tobytes() for array in numbers)])
+    def is_asked(self) -> Mask:
+        """The others are there only for what they say about these."""
+        return self.origin <= Origin.LABELLED
 
     @cached_property
     def values(self) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """The statements of a batch once their names are resolved, and before their mentions are linked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +11,9 @@ from kgpop.errors import InputError
 from kgpop.loaders.statements import IS_MENTION_TYPE
 from kgpop.selection.joint import Links, Mentions
 from kgpop.shapes.arrays import Ints
-from kgpop.shapes.columns import distinct, positions
+from kgpop.shapes.columns import distinct, positions, with_columns
 from kgpop.shapes.numbering import Numbering
-from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.terms import TRIPLE, digest
 from kgpop.shapes.vocabulary import ITSRDF
 
 MOST_READINGS = 30_000_000
@@ -21,16 +22,31 @@ _IS_LINK = pl.col("predicate") == ITSRDF.taIdentRef
 _IS_BLANK = pl.col("subject", "object").str.starts_with("_:")
 
 
+class Origin(IntEnum):
+    """Why a statement is in a batch. Only a triple with one of the first two is decided on."""
+
+    NEW = 0
+    LABELLED = 1
+    """An earlier one, whose triple has a verdict now."""
+    EARLIER = 2
+    EXAMPLE = 3
+    """It stands for a labelled triple that nobody has stated."""
+    FACT = 4
+    """It stands for a fact of the graph that is labelled wrong."""
+
+
 @dataclass(frozen=True)
 class Proposals:
     statements: pl.DataFrame
     """Relations. A statement that can never be written has its `problem`."""
     links: pl.DataFrame
     mentions: pl.Series
+    given_name: str = ""
 
     @classmethod
     def split(cls, rows: pl.DataFrame) -> "Proposals":
         """A node that has links or the type kgp:Mention is a mention, and so is a blank node."""
+        rows = with_columns(rows, origin=pl.Series(np.full(len(rows), Origin.NEW)))
         about_mentions = rows.filter(_IS_LINK | IS_MENTION_TYPE | pl.any_horizontal(_IS_BLANK))
         if about_mentions.is_empty():
             return cls(rows, about_mentions, about_mentions["subject"])
@@ -49,6 +65,43 @@ class Proposals:
     @cached_property
     def relations(self) -> set[str]:
         return set(distinct(self.usable["predicate"]).to_list())
+
+    def meant(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for each triple that a row may mean."""
+        links = self.links.select(mention="subject", entity="object")
+        for end in ("subject", "object") if len(links) else ():
+            rows = rows.join(links, left_on=end, right_on="mention", how="left")
+            rows = rows.with_columns(pl.coalesce("entity", end).alias(end)).drop("entity")
+        return rows
+
+    @cached_property
+    def meanings(self) -> pl.DataFrame:
+        return self.meant(self.usable.select(*TRIPLE, "confidence", "source", "extractor"))
+
+    @cached_property
+    def name(self) -> str:
+        """The same for the same new statements, in any order. A blank node's label is made up by the parser."""
+        if self.given_name:
+            return self.given_name
+        source = pl.when(~pl.col("source").str.starts_with("_:")).then("source")
+        parts = (*TRIPLE, "confidence", source, "extractor")
+        lines = pl.concat_str(parts, separator=" ", ignore_nulls=True)
+        return digest(self.meanings.select(lines.unique().sort().str.join("\n")).item(), 16)
+
+    @property
+    def is_bare(self) -> bool:
+        return bool(len(rows := self.usable)) and not (
+            rows["scored"].any() or rows["text"].count() or rows["extractor"].count()
+        )
+
+    def plus(self, rows: pl.DataFrame, origin: Origin) -> "Proposals":
+        if rows.is_empty():
+            return self
+        defaults = {name: value for name, value in (("scored", False), ("input", 0)) if name not in rows.columns}
+        rows = rows.with_columns(origin=int(origin), **defaults)
+        return replace(
+            self, statements=pl.concat([self.statements, rows], how="diagonal_relaxed"), given_name=self.name
+        )
 
     def nodes(self) -> pl.Series:
         ends = pl.concat([self.usable["subject"], self.usable["object"], self.links["object"]])

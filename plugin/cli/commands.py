@@ -1,22 +1,23 @@
 """The commands."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import kgpop
-from kgpop.cli.options import MINING_SETTINGS, graph_argument, json_option, preset_options
+from kgpop.cli.options import MINING_SETTINGS, graph_argument, json_option, ledger_option, preset_options
 from kgpop.cli.output import progress_bar, report, say, table, write_out
 from kgpop.cli.program import Program
 from kgpop.errors import InputError, SolverError
 from kgpop.files import check_outputs
 from kgpop.secrets import shown
-from kgpop.settings import MIN_CONFIDENCE, TIME_LIMIT, VERIFIER
+from kgpop.settings import MIN_CONFIDENCE, QUESTIONS, TIME_LIMIT, VERIFIER
 
 if TYPE_CHECKING:
     from kgpop import Connection
@@ -88,6 +89,10 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @click.option("--shapes", metavar="FILE", multiple=True, help="More shapes, or mined ones; repeatable.")
 @click.option("--only-shapes", is_flag=True, help="Do not add mined clues to shapes written by hand.")
 @click.option("--labels", metavar="FILE", multiple=True, help="A curator's right and wrong verdicts; repeatable.")
+@click.option("--retract", is_flag=True, help="Remove the graph's facts that are labelled wrong.")
+@click.option("--questions", metavar="FILE", help="Write the candidates most worth a verdict, as a labels file.")
+@click.option("--ask", type=click.IntRange(1), default=QUESTIONS, show_default=True, help="How many questions.")
+@ledger_option
 @click.option("--min-confidence", type=_SHARE, help=f"Accept nothing below this.  [default: {MIN_CONFIDENCE}]")
 @click.option("--dry-run", is_flag=True, help="Decide, but leave the graph as it is.")
 @click.option("--decisions", metavar="FILE", help="Write every decision, as .jsonl, .tsv or .csv.")
@@ -122,10 +127,11 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
 @preset_options()
 def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Write the best consistent set of candidates to the graph."""
-    files = [options.pop(name) for name in ("decisions", "output", "report_file", "html", "save_model")]
-    decisions, output, *others, model_file = files
+    files = [options.pop(name) for name in ("decisions", "output", "report_file", "html", "questions", "save_model")]
+    (decisions, output, *others, model_file), ask = files, options.pop("ask")
     inputs = [graph.path, options["map"], options["texts"], *options["labels"], *candidates, *options["shapes"]]
-    check_outputs(files, inputs)
+    check_outputs([*files, graph.ledger_path(options["ledger"]) if not options["dry_run"] else None], inputs)
+    kgpop.Population.check_names(decisions=others[-1])
     check_outputs([decisions, output, *others], [options["model"]])  # a model may be saved over its earlier self
     kgpop.Population.check_names(decisions=decisions, accepted=output)
     if model_file and options["preset"] != "default":
@@ -138,18 +144,29 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
     text = "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
         summary
     )
-    text += "".join(f"\n{line}" for line in _failures(summary))
+    text += "".join(f"\n{line}" for line in (*_failures(summary), *_measures(summary)))
     text += f"\n{result.written:,} triples written in run {result.run}" if result.run else "\nthe graph is unchanged"
     text += f", which also stands behind {result.restated:,} of earlier runs" * bool(result.restated)
+    text += f"; {len(result.review.retracted):,} retracted" * bool(result.run and result.review.retracted)
     for label in result.unused_labels:
         say(f"unused label: {label}")
     try:
-        savers = result.save_decisions, result.save_accepted, result.save_report, result.save_html, result.save_model
+        savers: tuple[Callable[[str], None], ...] = result.save_decisions, result.save_accepted, result.save_report
+        savers += partial(result.save_html, count=ask), partial(result.save_questions, count=ask), result.save_model
         for path, save in zip(files, savers, strict=True):
             if path:
                 save(path)
     finally:  # the user must learn of a write even if a file fails
         report(summary, text, as_json=as_json)
+
+
+def _measures(summary: dict[str, Any]) -> Iterator[str]:
+    if "low" in summary["precision"]:
+        yield "accepted without a verdict: {estimate:.0%} right (90% interval: {low:.0%} to {high:.0%})".format_map(
+            summary["precision"]
+        )
+    if changed := summary["changed_by_verdicts"]:
+        yield f"verdicts changed {changed:,} other decisions"
 
 
 def _failures(summary: dict[str, Any]) -> Iterator[str]:
@@ -239,6 +256,34 @@ def audit(graph: "Connection", shapes: tuple[str, ...], decisions: str | None, h
 
 
 @main.command()
+@graph_argument("graph", "timeout")
+@click.argument("triple", metavar="SUBJECT PREDICATE OBJECT", nargs=3)
+@ledger_option
+@json_option
+def explain(graph: "Connection", triple: tuple[str, str, str], ledger: str | None, as_json: bool) -> None:
+    """Show what stands behind a triple, or why it was left out."""
+    explanation = kgpop.explain(graph, *triple, ledger=ledger)
+    report(explanation.summary, str(explanation), as_json=as_json)
+
+
+@main.command()
+@graph_argument("graph", "write_graph", "update_url", "timeout")
+@click.argument("candidates", nargs=-1)
+@click.option("--port", type=click.IntRange(0, 65535), default=7879, show_default=True, help="0 picks a free one.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs KGPOP_SERVE_TOKEN.")
+@click.option("--shapes", metavar="FILE", multiple=True, help="More shapes, or mined ones; repeatable.")
+@click.option("--model", metavar="FILE", help="Judge with a model that --save-model wrote.")
+@ledger_option
+def serve(graph: "Connection", candidates: tuple[str, ...], host: str, port: int, **options: Any) -> None:
+    """Serve the gate as a JSON API, a SPARQL endpoint and a live review page. CANDIDATES are shown on the page."""
+    try:
+        from kgpop.server.running import serve
+    except ImportError:
+        raise InputError('serve needs FastAPI: run `pip install ".[serve]"` in the clone') from None
+    serve(graph, candidates, host, port, say, **options | {"shapes": options["shapes"] or None})
+
+
+@main.command()
 @click.argument("decisions", nargs=-1, required=True)
 @click.option("--gold", metavar="FILE", required=True, help="The right facts, as RDF or a table of IRIs.")
 @click.option("--plot", metavar="FILE", help="Draw precision against recall, as .png, .svg or .pdf.")
@@ -257,12 +302,14 @@ def evaluate(decisions: tuple[str, ...], gold: str, plot: str | None, as_json: b
 @main.command()
 @graph_argument("graph", "update_url", "timeout")
 @click.argument("run", required=False)
+@ledger_option
 @json_option
-def undo(graph: "Connection", run: str | None, as_json: bool) -> None:
+def undo(graph: "Connection", run: str | None, ledger: str | None, as_json: bool) -> None:
     """Remove what a run added. Without RUN, list the runs."""
     if run:
-        undone = kgpop.undo(graph, run)
+        undone = kgpop.undo(graph, run, ledger=ledger)
         kept = f"; {undone.kept:,} stay, as others state or use them" * bool(undone.kept)
+        kept += f"; {undone.restored:,} that it retracted are back" * bool(undone.restored)
         report(asdict(undone), f"{undone.removed:,} triples of run {undone.run} removed{kept}", as_json=as_json)
         return
     runs = kgpop.runs(graph)

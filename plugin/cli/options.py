@@ -13,6 +13,9 @@ Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
+ledger_option = click.option(
+    "--ledger", metavar="FILE", help="The memory of statements and verdicts; a store has its own."
+)
 _GRAPH_OPTIONS = {
     "graph": click.option("--graph", metavar="IRI", help="Use this named graph, not the default graph."),
     "write_graph": click.option("--write-graph", metavar="IRI", help="Write to this named graph instead."),

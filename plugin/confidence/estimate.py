@@ -1,22 +1,18 @@
-"""A model applied to one batch, and corrected by a curator's verdicts on it."""
+"""The evidence about one batch, and a model applied to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds
-from scipy.sparse import csr_array, hstack
 
+from kgpop.candidates.proposals import Origin
 from kgpop.candidates.verdicts import Verdicts
+from kgpop.confidence.lessons import Lesson
 from kgpop.confidence.model import ConfidenceModel
-from kgpop.confidence.regression import fit_logistic
 from kgpop.evidence import Case, Evidence, evidence_kinds
 from kgpop.shapes.arrays import Floats, Ints, numbered
-
-# How far verdicts are expected to move an offset, and a weight as a share of itself.
-_OFFSET_SPREAD, _WEIGHT_SPREAD = 0.5, 0.25
 
 
 @dataclass(frozen=True)
@@ -46,38 +42,33 @@ class Measurements:
         by_relation = np.array([model.relations.get(name, 0) for name in self._relations], dtype=float)
         return np.asarray(model.offset + claims.mean(by_extractor[claims.extractor]) + by_relation[self._relation])
 
-    def corrected(self, model: ConfidenceModel, verdicts: Verdicts) -> ConfidenceModel:
-        """Moved towards the verdicts, the further the more there are. No weight changes its sign."""
-        if not len(rows := np.flatnonzero(verdicts.given)):
-            return model
-        weights, extractors = model.weights_of(self.evidence), sorted(set(self.case.testimony.extractor_names))
-        inputs = hstack([csr_array(self.columns[:, rows].T), self._memberships(extractors)[rows]], format="csr")
-        offsets = np.ones(inputs.shape[1] - len(weights))
-        spread = np.append(_WEIGHT_SPREAD * np.abs(weights) + 0.02, _OFFSET_SPREAD * offsets)
-        room = np.append(-0.75 * weights, np.inf * offsets)
-        bounds = Bounds(np.where(room <= 0, room, -np.inf), np.where(room > 0, room, np.inf))
-        odds = self.odds(model)[rows]
-        change = fit_logistic(inputs, verdicts.right[rows], 0.5 / spread**2, offset=odds, bounds=bounds)
-        of_weights, (of_all,), of_extractors, of_relations = np.split(
-            change, np.cumsum([len(weights), 1, len(extractors)])
-        )
-        names = (kind.name for kind in self.evidence)
-        return replace(
-            model,
-            weights={**model.weights, **dict(zip(names, (weights + of_weights).tolist(), strict=True))},
-            offset=model.offset + float(of_all),
-            extractors=_added(dict(model.extractors), extractors, of_extractors),
-            relations=_added(dict(model.relations), self._relations, of_relations),
-        )
-
-    def _memberships(self, extractors: list[str]) -> csr_array:
-        """[candidate, offset]: how much of each offset applies. The first is for all."""
-        said, size = self.case.testimony, len(self.case.triples)
-        claims, number = said.claims, np.searchsorted(extractors, said.extractor_names)
-        share = 1 / np.bincount(claims.candidate)[claims.candidate]
-        by_extractor = csr_array((share, (claims.candidate, number[claims.extractor])), (size, len(extractors)))
-        by_relation = csr_array((np.ones(size), (np.arange(size), self._relation)))
-        return hstack([csr_array(np.ones((size, 1))), by_extractor, by_relation], format="csr")
+    def lessons(self, verdicts: Verdicts, model: ConfidenceModel) -> list[Lesson]:
+        if not verdicts.given.any():
+            return []
+        case, claims = self.case, self.case.testimony.claims
+        rows = np.flatnonzero(verdicts.given & (case.batch.origin < Origin.FACT) & ~case.known)
+        is_picked = verdicts.given & np.isnan(verdicts.sampling) & (case.batch.origin != Origin.EXAMPLE)
+        left_over = ((self.odds(model) > 0) & ~verdicts.given & ~case.known & case.batch.is_asked).sum() + 1
+        picking = is_picked * round((left_over / (left_over + is_picked.sum())) ** 2, 4)
+        names, extractors = [kind.name for kind in self.evidence], case.testimony.extractor_names
+        starts, ends = (np.searchsorted(claims.candidate, rows, side) for side in ("left", "right"))
+        return [
+            Lesson(
+                triple,
+                bool(verdicts.right[row]),
+                not np.isnan(verdicts.sampling[row]),
+                {
+                    name: round(value, 4)
+                    for name, value in zip(names, self.columns[:, row].tolist(), strict=True)
+                    if value
+                },
+                [extractors[number] for number in claims.extractor[start:end]],
+                float(picking[row]),
+            )
+            for row, triple, start, end in zip(
+                rows, case.graph.numbering.facts(case.triples[rows]), starts, ends, strict=True
+            )
+        ]
 
     @cached_property
     def _relation(self) -> Ints:
@@ -87,8 +78,3 @@ class Measurements:
     @cached_property
     def _relations(self) -> list[str]:
         return sorted(self.case.graph.numbering.relations_of(self.case.triples))
-
-
-def _added(offsets: dict[str, float], names: list[str], changes: Floats) -> dict[str, float]:
-    changed = zip(names, changes.tolist(), strict=True)
-    return offsets | {name: offsets.get(name, 0) + change for name, change in changed if change}

@@ -35,6 +35,8 @@ class ConfidenceModel:
     record: Tallies = field(default_factory=dict)
     batches: tuple[str, ...] = ()
     """A digest of each batch in the record, so that none counts twice."""
+    verdicts: tuple[str, ...] = ()
+    """The same for each verdict that it has learned from."""
 
     @classmethod
     def load(cls, path: FilePath) -> "ConfidenceModel":
@@ -58,15 +60,18 @@ class ConfidenceModel:
             for check, extractor, relation, outcomes, weight in saved.get("record", ())
         }
         parts = {name: _numbers(saved.get(name, {})) for name in ("entailment", "extractors", "relations")}
-        offset, batches = _number(saved.get("offset", 0)), tuple(map(_name, saved.get("batches", ())))
-        return cls(_numbers(saved["weights"]), offset=offset, record=record, batches=batches, **parts)
+        batches, verdicts = (tuple(map(_name, saved.get(name, ()))) for name in ("batches", "verdicts"))
+        offset = _number(saved.get("offset", 0))
+        return cls(
+            _numbers(saved["weights"]), offset=offset, record=record, batches=batches, verdicts=verdicts, **parts
+        )
 
     def save(self, path: FilePath) -> None:
         """As JSON, with one line for each number."""
         saved: dict[str, object] = {"format": FORMAT_VERSION, "offset": round(self.offset, 4)}
         for name in ("weights", "entailment", "extractors", "relations"):
             saved[name] = {key: round(value, 4) for key, value in getattr(self, name).items()}
-        saved["batches"] = self.batches
+        saved |= {"batches": self.batches, "verdicts": self.verdicts}
         rows = [json.dumps([*key, *np.round(sums, 4)], ensure_ascii=False) for key, sums in sorted(self.record.items())]
         record = "[\n  " + ",\n  ".join(rows) + "\n ]" if rows else "[]"
         write_file(path, json.dumps(saved, indent=1, ensure_ascii=False)[:-2] + f',\n "record": {record}\n}}\n')

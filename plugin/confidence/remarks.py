@@ -20,6 +20,7 @@ _MOST_NAMED = 2
 class Shift:
     """What moved the log-odds besides the evidence."""
 
+    name: str
     effect: Floats
     in_favour: str
     against: str
@@ -88,6 +89,14 @@ class Remarks:
         return rivals
 
 
+def effects(measured: Measurements, weights: Floats, shifts: Sequence[Shift], rows: Ints) -> dict[str, Floats]:
+    """What each kind of evidence, and each shift, added to the log-odds of some candidates."""
+    kinds = zip(measured.evidence, weights, measured.columns, strict=True)
+    return {kind.name: weight * column[rows] for kind, weight, column in kinds} | {
+        one.name: one.effect[rows] for one in shifts
+    }
+
+
 def _fixed(words: str, role: int, tag: int) -> str:
     return words
 
@@ -106,13 +115,13 @@ def _scores(case: Case) -> pl.Series:
 
 def advice(case: Case, favoured: Mask) -> list[str]:
     """What would help, where there is so little to go by that most candidates stay in doubt."""
-    said, unsure = case.testimony, (case.belief < 0.5) & ~case.known & ~case.forbidden
+    said, unsure = case.testimony, (case.belief < 0.5) & ~case.known & ~case.forbidden & case.batch.is_asked
     if (favoured & unsure).sum() * 4 >= unsure.sum():
         return []
     helps = ["the extractor's scores"] * (not said.scored.any())
     helps += ["each statement's text (--texts)"] * (not case.shown.checked.any())
     helps += ["a second extractor"] * (len(said.extractor_names) < 2)
     helps += ["a larger batch, or a model of earlier ones (--save-model)"] * bool(case.experience(100).mean() < 0.5)
-    helps += ["verdicts on some of them (--labels)"]
+    helps += ["verdicts on some of them (--questions)"]
     count = f"{unsure.sum():,} new candidates have no score that tells them apart"
     return [f"{count}, and most have too little else for them; these would help: {', '.join(helps)}"]

@@ -10,6 +10,7 @@ from kgpop.shapes.columns import nulls, with_columns
 from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.runs.plan import Change
+from kgpop.sparql.runs.retracting import located
 
 
 def change_for(judgement: Judgement) -> Change:
@@ -23,7 +24,10 @@ def change_for(judgement: Judgement) -> Change:
         described = judgement.described.filter(is_used).with_columns(confidence=1.0, introduces="subject")
         others = new.join(described, on=TRIPLE, how="anti", maintain_order="left")
         new = pl.concat([described, others], how="diagonal").select(new.columns)
-    return Change(judgement.fingerprint, new, facts.filter(judgement.restated), judgement.remainder(after_write=True))
+    retracted = located(judgement.context.graph, facts.filter(judgement.retracted))
+    return Change(
+        judgement.fingerprint, new, facts.filter(judgement.restated), retracted, judgement.remainder(after_write=True)
+    )
 
 
 def still_agrees(judgement: Judgement, knowledge: Knowledge) -> bool:
@@ -35,13 +39,18 @@ def _keeps_clues(judgement: Judgement, knowledge: Knowledge) -> bool:
     strategy, field, survey = judgement.strategy, judgement.field, judgement.context.scope.survey
     if not field.clues.allow(field.batch.triples[judgement.selected], field.facts):
         return True  # the strategy does not hold candidates to the clues
-    terms, is_vouched = judgement.batch.values.filter(judgement.accepted), judgement.vouched[judgement.accepted]
+    changed = judgement.accepted | judgement.retracted
+    terms, is_vouched, is_selected = (
+        judgement.batch.values.filter(changed),
+        judgement.vouched[changed],
+        judgement.selected[changed],
+    )
     profiles = knowledge.profiles(survey, terms, pl.concat([terms["subject"], terms["object"]]), live=True)
     triples = profiles.numbering.encode(terms)
     facts = with_links(judgement.context.graph, profiles, triples)
     others = strategy.binding(facts.minus(triples[facts.holds(triples)])).plus(triples[is_vouched])
     clues = knowledge.clues(knowledge.scope(survey, facts, triples), strategy.mine)
-    return strategy.enforced(clues).allow(triples[~is_vouched], others)
+    return strategy.enforced(clues).allow(triples[is_selected], others)
 
 
 def _keeps_other_shapes(judgement: Judgement) -> bool:

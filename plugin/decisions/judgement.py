@@ -33,6 +33,7 @@ class Judgement:
     """pySHACL's results, each with the `row` of the candidate that breaks the shape."""
     described: pl.DataFrame
     """The labels and classes of the new entities among the candidates."""
+    retracted: Mask
 
     @classmethod
     def of(
@@ -42,21 +43,33 @@ class Judgement:
         batch: Batch,
         described: pl.DataFrame,
         verdicts: Verdicts,
-        min_confidence: float,
+        min_confidence: float | None,
         solve: Solve,
         time_limit: float,
+        retract: bool,
     ) -> "Judgement":
+        retracted = verdicts.wrong & context.facts.holds(batch.triples) & retract
+        context = context.without(batch.triples[retracted])
         assessment = strategy.assess(batch, context, verdicts, min_confidence)
+        if min_confidence is None:
+            min_confidence = assessment.threshold or strategy.min_confidence
         known = context.facts.holds(batch.triples)
-        vouched = verdicts.right & ~known
+        vouched = verdicts.right & ~known & batch.is_asked
         facts = strategy.binding(context.facts).plus(batch.triples[vouched])
-        is_open = assessment.admitted & ~verdicts.wrong & ~vouched
+        is_open = assessment.admitted & ~verdicts.wrong & ~vouched & batch.is_asked
         field = Field(batch, assessment, min_confidence, is_open, known, context.clues, facts)
         check = ShaclCheck(context.graph, context.other_shapes, time_limit) if len(context.other_shapes) else None
         breaches, warned = list[pl.DataFrame](), np.zeros(len(batch), dtype=bool)
         while True:  # so that second choices get their turn
             judgement = cls(
-                strategy, context, field, verdicts, strategy.select(field, context, solve), breaches, described
+                strategy,
+                context,
+                field,
+                verdicts,
+                strategy.select(field, context, solve),
+                breaches,
+                described,
+                retracted,
             )
             if not check or (found := judgement.breaches_under(check)).is_empty():
                 return judgement._unless_repeated()
@@ -79,7 +92,7 @@ class Judgement:
 
     @cached_property
     def vouched(self) -> Mask:
-        return self.verdicts.right & ~self.field.known
+        return self.verdicts.right & ~self.field.known & self.batch.is_asked
 
     @cached_property
     def accepted(self) -> Mask:
@@ -92,17 +105,19 @@ class Judgement:
 
     @property
     def restated(self) -> Mask:
-        return self.own & (self.field.eligible | self.verdicts.right)
+        return self.own & (self.field.eligible | self.verdicts.right) & self.batch.is_asked
 
     def breaches_under(self, check: ShaclCheck) -> pl.DataFrame:
         rows, terms = np.flatnonzero(self.selected), self.batch.terms.select(TRIPLE)
         new = terms[rows].with_columns(row=rows, weight=self.field.assessment.weight[rows])
-        return check.breaches(new, pl.concat([terms.filter(self.vouched), self.described]))
+        return check.breaches(
+            new, pl.concat([terms.filter(self.vouched), self.described]), terms.filter(self.retracted)
+        )
 
     @cached_property
     def fingerprint(self) -> str:
         """Of the input, and so the same when it is judged again after its run."""
-        return self.batch.digest(f"{self.field.min_confidence} {self.strategy} ")
+        return digest(f"{self.field.min_confidence} {self.strategy} {self.batch.name}", 64)
 
     def remainder(self, *, after_write: bool) -> str | None:
         """A digest of the candidates that are still open, if any, with their confidences and conflicts."""

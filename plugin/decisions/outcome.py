@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar
 
 import polars as pl
 
@@ -15,14 +14,15 @@ from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
 from kgpop.loaders.decisions import format_decisions
 from kgpop.notebook import table_html
+from kgpop.review.details import Details
+from kgpop.settings import QUESTIONS
 from kgpop.shapes.report import RESULT, report_document
+from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import labels_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(ABC):
-    shows_suspects_first: ClassVar[bool] = False
-
     min_confidence: float
     notes: list[str]
     table: pl.DataFrame = field(repr=False)
@@ -58,14 +58,21 @@ class Outcome(ABC):
             path, report_document(self.table.filter(decision="rejected").with_columns(message=message).select(RESULT))
         )
 
-    def save_html(self, path: FilePath) -> None:
+    @abstractmethod
+    def page_details(self, count: int) -> Details:
+        """With so many questions."""
+
+    def page(self, graph: Graph, count: int = QUESTIONS, *, live_as: str | None = None) -> str:
+        """`live_as` is the name under which a server knows the batch."""
         from kgpop.review.decisions_page import decisions_page
 
+        details, labels = self.page_details(count), partial(labels_of, graph)
+        heading = {"graph": graph.name, "threshold": self.min_confidence, "summary": self.summary, "live_as": live_as}
+        return decisions_page(self.table, details, heading, labels)
+
+    def save_html(self, path: FilePath, count: int = QUESTIONS) -> None:
         with closing(self.connection.open()) as graph:
-            labels = partial(labels_of, graph)
-            write_file(
-                path, decisions_page(self.table, self.summary, self.min_confidence, labels, self.shows_suspects_first)
-            )
+            write_file(path, self.page(graph, count))
 
     def _repr_html_(self) -> str:
         return table_html(self.summary, self.decisions)

@@ -37,14 +37,15 @@ class ShaclCheck:
         self._warned = set[Result]()
         self._last, self._unsettled = set[Fact](), set[str]()
         """The triples of the last call, and the nodes that it did not find in order."""
+        self._gone: list[Fact] = []
         self._needs_everything = self._reach.is_free
 
     @property
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
-    def breaches(self, new: pl.DataFrame, also: pl.DataFrame) -> pl.DataFrame:
-        """Results that `new` would add to the graph and `also`, each with the `row` of a triple to blame.
+    def breaches(self, new: pl.DataFrame, also: pl.DataFrame, gone: pl.DataFrame | None = None) -> pl.DataFrame:
+        """Results that `new` would add to the graph, with `also` and without `gone`, each with a `row` to blame.
 
         Where triples break a shape only together, those of least `weight` are blamed. It may take several
         calls to learn of all results, and one of less than sh:Violation is given only once.
@@ -53,6 +54,7 @@ class ShaclCheck:
             new = new.filter(pl.col("predicate").is_in(self._reach.relations))
         new = new.sort("weight", "row", descending=[True, False])
         rows = dict(zip(_facts(as_stored(new) if self._graph.rewrites_literals else new), new["row"], strict=True))
+        self._gone = [] if gone is None else _facts(gone)
         try:
             blamed = list(self._blamed(list(rows), _facts(also)))
         except MetBlankNode:
@@ -84,7 +86,7 @@ class ShaclCheck:
     def _trial(self, data: set[Fact], new: list[Fact], foci: set[str] | None) -> Trial:
         near = [triple for triple in new if triple in data]
         # The graph holds the new triples already when they are checked once more after a write.
-        held, stored = list(data), set(_canonical(near))
+        held, stored = list(data), set(_canonical(near + self._gone))
         base = {one for one, same in zip(held, _canonical(held), strict=True) if same not in stored}
         return Trial(self._validate, self._reach, self._limits, base, near, foci, self._warned, self._deadline)
 

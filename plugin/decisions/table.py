@@ -27,7 +27,9 @@ NO_CLUE = Wording("", "", KGP.Gate, KGP.GateConstraintComponent, SH.Info)
 class _Ground(IntEnum):
     """Why a candidate was decided as it was. The first that applies is given."""
 
-    KNOWN = 0
+    KNOWN_WRONG = 0
+    KNOWN = auto()
+    RETRACTED = auto()
     RIGHT = auto()
     WRONG = auto()
     ACCEPTED = auto()
@@ -44,6 +46,8 @@ class _Ground(IntEnum):
 
 
 _WORDS = {
+    _Ground.KNOWN_WRONG: "the graph holds it, though it is labelled wrong",
+    _Ground.RETRACTED: "labelled wrong, and retracted from the graph",
     _Ground.KNOWN: "the graph already holds it",
     _Ground.RIGHT: "labelled right",
     _Ground.WRONG: "labelled wrong",
@@ -63,6 +67,7 @@ _WORDS = {
 
 def decision_table(judgement: Judgement) -> pl.DataFrame:
     table, unusable = _Table(judgement).build(), judgement.batch.unusable
+    table = table if judgement.batch.is_asked.all() else table.filter(judgement.batch.is_asked)
     return (
         pl.concat([table, _unusable_table(unusable).sort(*TRIPLE, "reason")], how="diagonal")
         if len(unusable)
@@ -121,6 +126,9 @@ class _Table:
             confidence=pl.Series(assessment.confidence),
             weight=pl.Series(assessment.weight.round(9)),
             lost_to=self._lost_to(),
+            candidate=pl.Series(np.arange(self.size)),
+            verdict=take(strings([None, "right", "wrong"]), judgement.verdicts.right + 2 * judgement.verdicts.wrong),
+            is_askable=pl.Series(judgement.field.is_open & ~judgement.field.known & ~self.clashes),
             at_object=pl.Series(self.lost & (self.losses.role % 2 == 1)),
         ).with_columns(**RESULT_PATH, reason=self._reasons())
         if not self.forbidden.any():
@@ -137,6 +145,8 @@ class _Table:
         judgement, field = self.judgement, self.judgement.field
         undecided = judgement.selection.undecided
         applies = {
+            _Ground.KNOWN_WRONG: field.known & judgement.verdicts.wrong,
+            _Ground.RETRACTED: judgement.retracted,
             _Ground.KNOWN: field.known,
             _Ground.RIGHT: judgement.verdicts.right,
             _Ground.WRONG: judgement.verdicts.wrong,

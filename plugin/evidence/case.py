@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from kgpop.candidates.proposals import Origin
 from kgpop.evidence.comparison import Comparison
 from kgpop.evidence.doubt import doubt_of_claims
 from kgpop.evidence.testimony import Testimony
@@ -32,8 +33,11 @@ class Case(Comparison):
 
     @cached_property
     def record(self) -> TrackRecord:
-        relation = self.triples.relation[self.testimony.claims.candidate]
-        return TrackRecord(self.testimony, relation, self.graph.numbering.relations, self.saved, self.is_replay)
+        candidate, relations = self.testimony.claims.candidate, self.graph.numbering.relations
+        is_new = self.batch.origin[candidate] == Origin.NEW
+        return TrackRecord(
+            self.testimony, self.triples.relation[candidate], relations, self.saved, self.is_replay, is_new
+        )
 
     @cached_property
     def labels(self) -> dict[str, list[str]]:

@@ -23,6 +23,8 @@ class TrackRecord:
     saved: Tallies
     is_replay: bool
     """Whether the saved tallies already count this batch."""
+    is_new: Mask
+    """By claim. The others have been counted before."""
     tallies: dict[tuple[str, str, str], tuple[float, float]] = field(default_factory=dict)
     """Of this batch alone."""
 
@@ -40,7 +42,7 @@ class TrackRecord:
     def _mean(
         self, group: Ints, names: list[tuple[str, str, str]], outcome: Floats | Mask, weight: Floats | Mask
     ) -> "Mean":
-        own = np.stack([outcome * weight, weight]).astype(float)
+        own = np.stack([outcome * weight, weight]).astype(float) * self.is_new
         sums = np.stack([total(group, part, len(names)) for part in own])
         for name, (outcomes, weights) in zip(names, sums.T.tolist(), strict=True):
             before = self.tallies.get(name, (0, 0))

@@ -1,7 +1,7 @@
 """What the graph says of one batch, and what it requires of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -27,6 +27,13 @@ class Context:
     other_shapes: pl.DataFrame
     """The SHACL that is no clue."""
     web: Callable[[], Web | None]
+
+    def without(self, facts: Triples) -> "Context":
+        """As if the graph did not hold these."""
+        if not len(facts):
+            return self
+        background = self.background.minus(facts[self.background.holds(facts)])
+        return replace(self, facts=self.facts.minus(facts), background=background)
 
     def contradicts_graph(self, triples: Triples) -> Mask:
         """Which triples break a hard clue together with the background. One that it holds does not."""

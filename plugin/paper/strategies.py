@@ -69,7 +69,7 @@ class RelationRequirements(_Published):
         paper = self.paper
         return overlap_clues(scope, paper.conflict_threshold, paper.unique_threshold, soft=paper.style == "soft")
 
-    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float) -> Assessment:
+    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float | None) -> Assessment:
         paper, said = self.paper, batch.statements
         places = 1 if paper.baseline == "mintz" else paper.top_relations
         weight = paper_weights(said, (sentence_ranks(batch.triples, said) < places) & (said.score >= paper.min_score))
@@ -122,7 +122,7 @@ class JointInference(_Published):
             mentions, context, self.paper, replace(exclusions, grades=exclusions.grades * self._has_clues), solve
         )
 
-    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float) -> Assessment:
+    def assess(self, batch: Batch, context: Context, verdicts: Verdicts, min_confidence: float | None) -> Assessment:
         confidence, picked = reading_confidence(batch, verdicts)
         remark = _unless(picked, "another relation, or none, is the better reading of its mentions")
         return Assessment(confidence, confidence, picked, remark)

@@ -42,6 +42,7 @@ MOST_LISTED_COUNTS = 1_500_000
 class Mined:
     clues: Clues
     """Those that the shapes list."""
+    all_clues: Clues
     listing: Listing
     notes: list[str]
     unenforced: dict[str, int]
@@ -90,7 +91,7 @@ class Mined:
     def save_html(self, path: FilePath) -> None:
         from kgpop.review.clues_page import clues_page
 
-        write_file(path, clues_page(self.clues, self.listing))
+        write_file(path, clues_page(self.all_clues, self.listing))
 
     def _repr_html_(self) -> str:
         return table_html(self.summary, self.relations)
@@ -127,6 +128,7 @@ def mine(
     listed = replace(exclusions, grades=exclusions.grades * np.outer(*[scope.roles_of(covered)] * 2))
     return Mined(
         Clues([listed if kind is exclusions else kind for kind in clues.kinds]),
+        clues,
         Listing(counted, covered),
         notes,
         unenforced,

@@ -21,6 +21,7 @@ def populate(
     candidates: CandidateInput,
     *,
     shapes: ShapesInput | None = None,
+    ledger: FilePath | None = None,
     only_shapes: bool = False,
     preset: Preset = "default",
     model: ModelInput | None = None,
@@ -40,6 +41,7 @@ def populate(
         Gate(
             graph,
             shapes,
+            ledger=ledger,
             only_shapes=only_shapes,
             preset=preset,
             model=model,

@@ -4,7 +4,9 @@ from contextlib import closing
 
 from kgpop.connection import Connection, GraphInput
 from kgpop.errors import InputError
+from kgpop.files import FilePath
 from kgpop.interrupts import commit_begins, finishing
+from kgpop.memory.ledger import Ledger
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.runs.records import Run, list_runs
 from kgpop.sparql.runs.undoing import Undone, undo_run
@@ -16,8 +18,8 @@ def runs(graph: GraphInput) -> list[Run]:
         return list_runs(opened)
 
 
-def undo(graph: GraphInput, run: str) -> Undone:
-    """Remove the triples that only this run stands behind, and its record."""
+def undo(graph: GraphInput, run: str, *, ledger: FilePath | None = None) -> Undone:
+    """Remove the triples that only this run stands behind, and its record. What it retracted comes back."""
     connection = Connection.to(graph)
     connection.require_writable()
     with finishing(), closing(connection.open()) as opened, opened.writable():
@@ -28,6 +30,8 @@ def undo(graph: GraphInput, run: str) -> Undone:
                     commit_begins(f"run {run} was undone")
                 undone = undo_run(opened, _find(opened, run))
                 commit_begins(f"run {run} was undone")
+                if path := connection.ledger_path(ledger):
+                    Ledger(path).forget(run)
                 return undone
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Run {run} may be undone in part: repeat the command") from None

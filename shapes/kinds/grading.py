@@ -21,7 +21,9 @@ def mined_grade(
 
 def is_abandoned(exceptions: int | Ints, cases: int | Ints) -> Mask:
     """Whether the graph plainly does not live by a declaration."""
-    return np.asarray((exceptions >= SOME_CASES) & (2 * exceptions > cases) | (exceptions == cases) & (cases >= _FEW_CASES))
+    return np.asarray(
+        (exceptions >= SOME_CASES) & (2 * exceptions > cases) | (exceptions == cases) & (cases >= _FEW_CASES)
+    )
 
 
 def declared_grade(exceptions: int, cases: int) -> Grade:

@@ -10,7 +10,9 @@ from kgpop.shapes.terms import QUAD, frame, literal, text_of
 from kgpop.shapes.vocabulary import KGP, OWN, PROV, RDF, XSD
 from kgpop.sparql.graph import Graph
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# A run that retracts nothing keeps to this one, which earlier releases can undo.
+PLAIN_VERSION = 2
 _RUN = f"<{OWN.base}run:"
 
 
@@ -25,7 +27,7 @@ class Run:
     complete: bool
     annotations: str
     """`rdf12` or `classic`."""
-    version: int = FORMAT_VERSION
+    version: int = PLAIN_VERSION
 
     @property
     def iri(self) -> str:

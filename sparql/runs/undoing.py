@@ -13,6 +13,7 @@ from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import held
 from kgpop.sparql.runs.claims import claim_quads, claims_of, reifier_quads, reifiers, standing_claims
 from kgpop.sparql.runs.records import Run, graph_named, list_runs
+from kgpop.sparql.runs.retracting import restore
 from kgpop.sparql.runs.updates import send
 from kgpop.sparql.templates import NAMED_GRAPHS
 
@@ -23,6 +24,8 @@ class Undone:
     removed: int
     kept: int
     """The run's triples that stay, as a dump or another run states them too, or their new entity is in use."""
+    restored: int = 0
+    """The facts that it had retracted."""
 
 
 def undo_run(graph: Graph, run: Run) -> Undone:
@@ -37,11 +40,12 @@ def undo_run(graph: Graph, run: Run) -> Undone:
             own, others = _from_format_1(own, others, runs[runs.index(run) :])
         doomed = _without_descriptions_in_use(graph, own.join(others, on=["key", "into"], how="anti"), runs)
     counts = [_remove(graph, graph_named(into), facts) for (into,), facts in doomed.group_by("into")]
+    restored = restore(graph, run)
     graph.drop(run.iri)
     if any(other.id == run.id for other in list_runs(graph)):
         raise StoreError(f"{graph.name} took the update but still shows the run; check --update-url")
     removed, shown_elsewhere = np.sum([(0, 0), *counts], axis=0).tolist()
-    return Undone(run.id, removed, len(names) - len(doomed) + shown_elsewhere)
+    return Undone(run.id, removed, len(names) - len(doomed) + shown_elsewhere, restored)
 
 
 def _from_format_1(own: pl.DataFrame, others: pl.DataFrame, later: list[Run]) -> tuple[pl.DataFrame, pl.DataFrame]:

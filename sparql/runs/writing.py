@@ -12,6 +12,7 @@ from kgpop.sparql.lookups import held
 from kgpop.sparql.runs.claims import claims_in_view, claims_of, reifier_quads, standing_claims
 from kgpop.sparql.runs.plan import Change, Plan
 from kgpop.sparql.runs.records import Run, end_quads, list_runs
+from kgpop.sparql.runs.retracting import retract, retractions
 from kgpop.sparql.runs.undoing import undo_run
 from kgpop.sparql.runs.updates import CLAIMS_AT_ONCE, add_and_claim, claim_again, send
 
@@ -27,8 +28,10 @@ class _NotShown(StoreError):
     pass
 
 
-def write_run(graph: Graph, change: Change, agrees: Check, progress: Callable[[int], None]) -> Plan | None:
-    """The run that was recorded, or None if the change needed none."""
+def write_run(
+    graph: Graph, change: Change, agrees: Check, progress: Callable[[int], None], announce: Callable[[Run], None]
+) -> Plan | None:
+    """The run that was recorded, or None if the change needed none. It is announced before any of it is written."""
     if (plan := Plan.of(graph, change)) is None:
         return None
     with graph.locked():
@@ -37,11 +40,15 @@ def write_run(graph: Graph, change: Change, agrees: Check, progress: Callable[[i
                 raise Overtaken(f"{graph.name} changed between the decision and the write")
             if (plan := Plan.of(graph, change)) is None:
                 return None
+        announce(plan.run)
         if graph.write_batch:
             _write_in_steps(graph, plan, agrees, progress)
         else:
             quads = plan.all_quads()
             commit_begins(f"run {plan.run.id} was written")
+            if len(plan.retracted):  # a kill from here on leaves an interrupted run
+                graph.insert(plan.opening_quads())
+                retract(graph, plan.run, plan.retracted)
             graph.insert(quads)
     return plan
 
@@ -58,6 +65,7 @@ def _write_in_steps(graph: Graph, plan: Plan, agrees: Check, progress: Callable[
     try:
         try:
             send(graph, graph.insert, plan.opening_quads())
+            retract(graph, run, plan.retracted)
             for n, facts in enumerate(plan.new.iter_slices(CLAIMS_AT_ONCE)):
                 _record(graph, run, facts, add_and_claim)
                 _read_back(graph, run, facts)
@@ -98,7 +106,7 @@ def _read_back(graph: Graph, run: Run, facts: pl.DataFrame) -> None:
 
 def _drop_if_empty(graph: Graph, run: Run) -> bool:
     with suppress(StoreError):
-        if claims_of(graph, run)[0].is_empty():
+        if claims_of(graph, run)[0].is_empty() and run.iri not in retractions(graph)["run"]:
             graph.drop(run.iri)
             return True
     return False

@@ -1,0 +1,1 @@
+"""What earlier runs have stated and curators have said."""

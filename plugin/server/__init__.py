@@ -1,0 +1,1 @@
+"""`kgpop serve`: one open gate behind HTTP."""
