@@ -21,20 +21,21 @@ _CLIENTS, _SECONDS = 8, 60
 
 
 def _post(url: str, candidate: tuple) -> dict:
-    body = json.dumps({"candidates": [candidate]}).encode()
+    body = json.dumps({"candidates": [candidate], "min_confidence": 0}).encode()
     with urlopen(Request(url, body, {"Content-Type": "application/json"})) as answer:
         return json.load(answer)
 
 
 def serving(inputs: Inputs) -> Rows:
-    """dbpedia's candidates one at a time. Then eight clients write for a minute, and the server is killed."""
+    """dbpedia's candidates singly, with no threshold. Then eight clients write for a minute, until a kill."""
     shutil.rmtree(store := inputs.work / "served", ignore_errors=True)
     shutil.copytree(inputs.task("dbpedia").store, store)
     rows = statements_of(inputs.task("dbpedia").candidates).select(TRIPLE).unique().sort(TRIPLE)
     candidates = [(*row, 0.99) for row in rows.sample(fraction=1, shuffle=True, seed=0).rows()]
-    shapes = kgpop.mine(store)
+    # Clues that are mined live would soften as the graph takes in all these wrong triples.
+    kgpop.mine(store).save(shapes := inputs.work / "served.ttl")
     violations, command = kgpop.validate(store, shapes).violations, [sys.executable, "-m", "kgpop", "serve", store]
-    with subprocess.Popen([*command, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*command, "--shapes", shapes, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
             url, waiting = server.stderr.readline().split()[-1], iter(candidates)
             for route in ("judge", "populate"):

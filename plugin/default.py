@@ -50,6 +50,7 @@ class Default(Strategy):
     def prepare(self, knowledge: Knowledge) -> None:
         if web := knowledge.web():
             web.prepare()
+        knowledge.prepare(self.mine)
 
     def mine(self, scope: Scope) -> Sequence[ClueKind]:
         return [kind.mine(scope) for kind in clue_kinds()]

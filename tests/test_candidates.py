@@ -124,6 +124,10 @@ def test_damaged_files_give_only_clean_errors(file, name, edits, format):
         assert kgpop.load(store_of(""), name, format=format, base=EX).loaded <= 30
 
 
+def test_a_damaged_triple_term_reaches_no_query(file):
+    assert run(file("bad.nt", f"{A} .\n<a:s> <a:r> <<( <a:s> <a:{{> <a:ü> )>> .")).summary["failed"]["records"] == 1
+
+
 def test_names_that_match_nothing_are_rejected_or_made():
     rows = [
         ("Grace Hopper", "birthPlace", "Paris", 0.9),

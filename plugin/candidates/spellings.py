@@ -12,7 +12,7 @@ from kgpop.shapes.terms import escape_iri, frame, iri_as_spelled, literal, text_
 from kgpop.sparql.graph import Graph
 
 _ILLEGAL = r"%(?i:2[02]|3[CE]|5[BCDE]|60|7[BCD]|25)"
-_HAS_TWO_SPELLINGS = rf"^<.*([^\x00-\x7f]|%[89A-Fa-f]|{_ILLEGAL})"
+_HAS_TWO_SPELLINGS = rf"^<[^<].*([^\x00-\x7f]|%[89A-Fa-f]|{_ILLEGAL})"
 _ENCODED = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _SITE = re.compile(r"<https?://[^/>]*/([^/#>]*[/#])?")
 _PROBES = 20

@@ -26,6 +26,7 @@ from kgpop.sparql.graph import Graph, in_background
 from kgpop.sparql.mining import MOST_RELATIONS, largest, mine_statistics, relation_sizes
 from kgpop.sparql.runs.claims import claims_in_view
 
+_MOST_PREPARED = 1_000_000
 Mine = Callable[[Scope], Sequence[ClueKind]]
 
 
@@ -44,6 +45,12 @@ class Knowledge:
         """Begin to survey the whole graph on another thread."""
         if not self._survey and not self._started:
             self._started = in_background(partial(self._surveyed, (), whole=True))
+
+    def prepare(self, mine: Mine) -> None:
+        """Mine now for every relation, where that is quick. The survey keeps what is costly in it."""
+        counted = (survey := self.survey()).statistics
+        if self._mines and counted.facts[::2].sum() <= _MOST_PREPARED:
+            mine(Scope(survey, counted.relations, counted.relations, self._shapes.listings))
 
     def survey(self, wanted: Collection[str] = (), *, whole: bool = True) -> Survey:
         """Statistics that include the wanted relations and, if `whole`, the graph's others."""

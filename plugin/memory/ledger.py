@@ -87,6 +87,10 @@ class Ledger:
         with self._reporting(), self.path.open("rb") as file:
             return file.read(28)[24:]
 
+    def check(self) -> None:
+        """Refuse a file that is no ledger."""
+        self._rows("SELECT 1")
+
     def batches(self, after: int = 0) -> list[tuple[int, str, str | None, list[list[Any]]]]:
         rows = self._rows("SELECT number, name, run, tallies FROM batches WHERE number > ? ORDER BY number", after)
         return [(number, name, run, json.loads(tallies)) for number, name, run, tallies in rows]

@@ -22,6 +22,8 @@ def undo(graph: GraphInput, run: str, *, ledger: FilePath | None = None) -> Undo
     """Remove the triples that only this run stands behind, and its record. What it retracted comes back."""
     connection = Connection.to(graph)
     connection.require_writable()
+    if memory := Ledger(path) if (path := connection.ledger_path(ledger)) else None:
+        memory.check()
     with finishing(), closing(connection.open()) as opened, opened.writable():
         _find(opened, run)  # a mistyped id should not have to wait for the lock
         try:
@@ -30,8 +32,8 @@ def undo(graph: GraphInput, run: str, *, ledger: FilePath | None = None) -> Undo
                     commit_begins(f"run {run} was undone")
                 undone = undo_run(opened, _find(opened, run))
                 commit_begins(f"run {run} was undone")
-                if path := connection.ledger_path(ledger):
-                    Ledger(path).forget(run)
+                if memory:
+                    memory.forget(run)
                 return undone
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Run {run} may be undone in part: repeat the command") from None
