@@ -22,6 +22,7 @@ from kgpop.sparql.obstacles import find_obstacles
 from kgpop.sparql.transport import Transport
 
 _ANSWERS = count()
+_USUAL_CAP = 10_000
 
 
 class EndpointGraph(Graph):
@@ -48,6 +49,10 @@ class EndpointGraph(Graph):
     def pass_through(self, query: str, accept: str, graphs: Sequence[str]) -> tuple[bytes, str]:
         body, headers = self._queries.send(query, accept)
         return body, headers.get_content_type()
+
+    @cached_property
+    def row_cap(self) -> int | None:
+        return self._rows_allowed if self._is_cap(_USUAL_CAP) else None
 
     def _is_cap(self, count: int) -> bool:
         """Some servers cap rows and do not say so. Ask for more made-up rows than the answer had."""

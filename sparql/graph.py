@@ -116,6 +116,11 @@ class Graph(ABC):
         return True
 
     @cached_property
+    def row_cap(self) -> int | None:
+        """The most rows in an answer, if a server allows only few."""
+        return None
+
+    @cached_property
     def has_triple_terms(self) -> bool:
         return True
 

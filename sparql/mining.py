@@ -1,4 +1,4 @@
-"""Statistics of a graph, by a few aggregate queries, and samples of it."""
+"""Statistics of a graph, by a few aggregate queries."""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -11,16 +11,13 @@ from kgpop.errors import StoreError
 from kgpop.shapes.columns import positions
 from kgpop.shapes.roles import Side
 from kgpop.shapes.statistics import MOST_VALUES, Statistics, tally
-from kgpop.shapes.terms import frame
-from kgpop.shapes.vocabulary import TYPES, is_bookkeeping
+from kgpop.shapes.vocabulary import is_bookkeeping
 from kgpop.sparql.graph import Graph, TooLarge, in_parallel
-from kgpop.sparql.lookups import relation_triples
 from kgpop.sparql.sets import co_occurrence, numbered_relations
 
 MOST_RELATIONS = 4_000
 # A grouped query holds all of its groups in memory, so this bounds the triples that one of them groups.
 GROUPED_TRIPLES = 1_000_000
-_SAMPLED_TRIPLES, _FEWEST_SAMPLED = 500_000, 1_000
 
 
 def relation_sizes(graph: Graph, relations: Collection[str] | None = None) -> dict[str, int]:
@@ -93,19 +90,3 @@ def _sampled_pairs(graph: Graph, values: pl.DataFrame, roles: int) -> csr_array:
     first, other = (positions(rows[name], values["relation"]) for name in ("first", "relation"))
     rows = rows.with_columns(row=first, column=2 * other + rows["side"]).filter((first >= 0) & (other >= 0))
     return tally(rows["row"], rows["column"], rows["n"], (roles // 2, roles))
-
-
-def sample_triples(graph: Graph, statistics: Statistics, relations: list[str]) -> pl.DataFrame:
-    """All triples of the relations or, in a large graph, those of a share of the subjects. None is a blank node."""
-    share = _SAMPLED_TRIPLES / max(statistics.facts[::2].sum(), 1)
-    facts = {name: max(statistics.facts_of(name), 1) for name in relations if not is_bookkeeping(name)}
-    shares = {name: max(share, _FEWEST_SAMPLED / size) for name, size in facts.items()}
-    shares |= {name: _SAMPLED_TRIPLES / size for name, size in relation_sizes(graph, {*relations} & {*TYPES}).items()}
-    small = [name for name, share in shares.items() if share >= 1]
-    halves = [small[::2], small[1::2]] if len(small) > 1 else [small]
-    whole = pl.concat(in_parallel(partial(relation_triples, graph), halves))
-    bounds = [(name, f'"{int(share * 16**8):08x}"') for name, share in shares.items() if share < 1]
-    asked = frame(bounds, ("predicate", "bound"))
-    rows = graph.select("sampled_triples", asked)
-    sampled = rows.select("subject", asked["predicate"].gather(rows["key"]), "object")
-    return pl.concat([whole.filter(pl.col("subject").str.starts_with("<")), sampled])

@@ -7,7 +7,7 @@ import pytest
 
 import kgpop
 from kgpop.shapes.terms import document, literal
-from kgpop.sparql import mining
+from kgpop.sparql import samples
 from kgpop.sparql.lookups import held, relation_triples
 from tests.conftest import VIRTUOSO_ROW_CAP
 from tests.scenes import BREAKING_OWL, DATATYPES, IMPOSSIBLE, OWL_SCENE, PEOPLE
@@ -129,8 +129,8 @@ def test_stored_format_1_still_opens():
 
 
 def test_rules_and_audits_are_the_same_everywhere(backend, monkeypatch):
-    monkeypatch.setattr(mining, "_FEWEST_SAMPLED", 120)
-    monkeypatch.setattr(mining, "_SAMPLED_TRIPLES", 200)
+    monkeypatch.setattr(samples, "_FEWEST_SAMPLED", 120)
+    monkeypatch.setattr(samples, "_SAMPLED_TRIPLES", 200)
     triples = document(quads_of(PEOPLE + OWL_SCENE + DATATYPES))
     turtle = re.sub(r"_:(\w+)", r"<urn:named:\1>", triples)  # Virtuoso takes no blank node in an update
     graph, local = backend(turtle), store_of(turtle)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from marionette_driver import Wait
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect, sync_playwright
 
 import kgpop
@@ -155,3 +157,23 @@ def test_the_clues_page_answers_about_any_relation(show):
     expect(page.locator("#relation")).to_contain_text("At most 1 as a hard clue: 0 of 300 have more")
     page.fill("#search", "capital")
     expect(page.locator("#relation")).to_contain_text("one of them has under 10 entities")
+
+
+def test_marking_reloading_and_writing_in_firefox(on_disk, file):
+    batch = file("batch.jsonl", json.dumps(said("x team team1", 0.3)))
+    firefox = Marionette(bin=program("firefox-esr"), headless=True, port=servers.free_port(), gecko_log="gecko.log")
+
+    def shows(name, words):
+        return Wait(firefox, 20).until(lambda _: words in firefox.find_element("id", name).text)
+
+    try:
+        firefox.start_session()
+        with servers.kgpop_server(on_disk, batch) as server:
+            firefox.navigate(server.url)
+            firefox.find_element("css selector", "body").send_keys("t")
+            firefox.find_element("id", "write").click()
+            assert shows("message", "1 triples written")
+            firefox.refresh()
+            assert shows("download", "(1)")
+    finally:
+        firefox.cleanup()

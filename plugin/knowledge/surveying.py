@@ -6,8 +6,8 @@ from kgpop.shapes.samples import Samples
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Survey
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.mining import sample_triples
 from kgpop.sparql.ontology import mine_ontology
+from kgpop.sparql.samples import sample_triples
 
 
 def survey_of(graph: Graph, counted: Statistics) -> Survey:
