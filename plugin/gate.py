@@ -124,7 +124,8 @@ class Gate:
         with self._busy:
             (row,) = self.judge([(subject, predicate, value, 1.0)], strict=True, min_confidence=0).table.to_dicts()
             if row.get("failure"):
-                raise InputError(f"{subject} {predicate} {value}: {row['reason']}")
+                hint = "; give the IRI of one that the graph does not have" * (row["failure"] == "names")
+                raise InputError(f"{subject} {predicate} {value}: {row['reason']}{hint}")
             triple = Fact(row["subject"], row["predicate"], canonical(strings([row["object"]]))[0])
             return Explanation.of(triple, self.graph, self._memory, row["clue"] and row["reason"])
 

@@ -7,13 +7,15 @@ from contextlib import closing
 from pathlib import Path
 
 import polars as pl
+import pyoxigraph as ox
 import pytest
+import rdflib
 
 import kgpop
 from kgpop.shapes.terms import TRIPLE
 from kgpop.sparql.embedded import EmbeddedGraph
 from tests.scenes import typed
-from tests.world import ROOT, WORLD, accepted, contents, decided, noisy_task, proposed, said, store_of, triple
+from tests.world import PREFIXES, ROOT, WORLD, accepted, contents, decided, noisy_task, proposed, said, store_of, triple
 
 LEDGER = "ledger.sqlite"
 MOVED, OLD = "p1 birthPlace city2", "p1 birthPlace city1"
@@ -182,3 +184,28 @@ def test_a_day_on_the_command_line(cli, on_disk, file):
     assert all(words in story for words in ("is in the graph", "stands behind it", "labelled right", "N plays."))
     assert "could not be written today" in cli("explain", on_disk, "p1", "birth place", "city2").stdout
     assert "matches no entity" in cli("explain", on_disk, "Nobody", "team", "team1", status=2).stderr
+
+
+def test_retracting_from_an_rdflib_graph_keeps_the_spelling_for_undo():
+    graph = rdflib.Graph().parse(data=PREFIXES + ":a :size 9.90 .")
+    before = set(graph)
+    result = kgpop.populate(graph, [], labels=[label(f"a size {typed(9.9, 'decimal')}", False)], retract=True)
+    assert not len(graph)
+    kgpop.undo(graph, result.run)
+    assert set(graph) == before
+
+
+def test_a_saved_update_retracts_too(world):
+    before, labels = contents(world), [label(OLD, False)]
+    kgpop.populate(world, proposed(f"{MOVED} 0.99"), labels=labels, retract=True, dry_run=True).save_accepted("run.ru")
+    world.update(Path("run.ru").read_text())
+    assert contents(world) == before - {triple(OLD)} | {triple(MOVED)}
+    kgpop.undo(world, kgpop.runs(world)[0].id)
+    assert contents(world) == before
+
+
+def test_stored_runs_that_retract_are_undone_whole():
+    store = ox.Store()
+    store.load(path=ROOT / "tests/stored/runs-3.nq")
+    assert kgpop.undo(store, kgpop.runs(store)[0].id).restored == 1
+    assert set(store) == set(store_of(":a :r :b ."))

@@ -11,6 +11,7 @@ import click
 import kgpop
 from kgpop.cli.options import graph_argument, json_option, ledger_option, preset_options
 from kgpop.cli.output import progress_bar, report, say, table
+from kgpop.cli.program import Program
 from kgpop.errors import InputError, SolverError
 from kgpop.files import check_outputs
 from kgpop.secrets import shown
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _SHARE = click.FloatRange(0, 1)
 
 
-@click.command()
+@click.command(cls=Program.command_class)
 @graph_argument("graph", "write_graph", "update_url", "timeout")
 @click.argument("candidates", nargs=-1, required=True)
 @click.option("--shapes", metavar="FILE", multiple=True, help="More shapes, or mined ones; repeatable.")
