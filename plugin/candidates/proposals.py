@@ -76,17 +76,21 @@ class Proposals:
 
     @cached_property
     def meanings(self) -> pl.DataFrame:
-        return self.meant(self.usable.select(*TRIPLE, "confidence", "source", "extractor"))
+        return self.meant(self.usable.select(TRIPLE)).unique()
 
     @cached_property
     def name(self) -> str:
         """The same for the same new statements, in any order. A blank node's label is made up by the parser."""
         if self.given_name:
             return self.given_name
+        rows = self.usable
+        if len(self.links):  # one entity stands for each mention
+            first = self.links.unique("subject", keep="first")
+            rows = rows.with_columns(pl.col("subject", "object").replace(first["subject"], first["object"]))
         source = pl.when(~pl.col("source").str.starts_with("_:")).then("source")
         parts = (*TRIPLE, "confidence", source, "extractor")
         lines = pl.concat_str(parts, separator=" ", ignore_nulls=True)
-        return digest(self.meanings.select(lines.unique().sort().str.join("\n")).item(), 16)
+        return digest(rows.select(lines.unique().sort().str.join("\n")).item(), 16)
 
     @property
     def is_bare(self) -> bool:
