@@ -81,7 +81,8 @@ class Default(Strategy):
         lessons = self.lessons.untaught(measured.lessons(verdicts, self.model))
         model, influence = self.lessons.plus(lessons).applied_to(self.model)
         odds, weights = measured.odds(model), self.model.weights_of(measured.evidence)
-        by_verdicts = odds - measured.odds(self.model) + measured.offsets(self.model)
+        untaught = odds if model is self.model else measured.odds(self.model)
+        by_verdicts = odds - untaught + measured.offsets(self.model)
         shifts = [Shift("verdicts", by_verdicts, "its like were labelled right", "its like were labelled wrong")]
         notes = []
         if self.verifier:

@@ -15,6 +15,7 @@ from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.ontology import with_ancestors
 from kgpop.shapes.roles import Fact, Role, Side
 from kgpop.shapes.statistics import tally
+from kgpop.shapes.terms import local_name
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.vocabulary import TYPES
 
@@ -75,6 +76,13 @@ class Neighbourhood:
         return cache(
             lambda classes: marked(np.array([n for one in within.keys() & classes for n in within[one]], int), size)
         )
+
+    def tag_words(self, tag: int) -> str:
+        """What a node with the tag is. Tags number the roles, and then the classes."""
+        roles = 2 * len(self.numbering.relations)
+        if tag < roles:
+            return self.numbering.role(tag).with_article
+        return f"of type {local_name(self.class_names[tag - roles])}"
 
     def pair(self, first: Ints, second: Ints) -> Ints:
         return find(first * self.values.shape[0] + second, self.pairs)

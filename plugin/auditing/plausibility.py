@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from kgpop.auditing.fit import DIRECTIONS, Fit, Tags
 from kgpop.auditing.learner import log_ratios
 from kgpop.knowledge.whole import WholeGraph
 from kgpop.shapes.arrays import Floats, Ints, Mask, cells, entries, find, greatest, runs, total
+from kgpop.shapes.columns import nulls
 from kgpop.shapes.numbering import text_by_keys
-from kgpop.shapes.terms import local_name
 from kgpop.shapes.triples import Triples
 
 # Before any evidence, one fact in a hundred is taken to be wrong.
@@ -30,7 +31,7 @@ class Plausibility:
     def judged(self) -> tuple[Floats, pl.Series]:
         """The log-odds of each fact, and what speaks against it most. A literal is left to the clues."""
         triples, random = self.whole.triples, np.random.default_rng(0)
-        odds, remarks = np.full(len(triples), USUAL_ODDS), pl.Series([None] * len(triples), dtype=pl.String)
+        odds, remarks = np.full(len(triples), USUAL_ODDS), nulls(len(triples))
         if len(rows := np.flatnonzero(triples.object < triples.entities)) < _FEWEST_FACTS:
             return odds, remarks
         facts, taught = triples[rows], random.permutation(len(rows))[:_MOST_EXAMPLES]
@@ -86,6 +87,12 @@ class Plausibility:
         holders, single, bare = (total(role, part, len(facts)) for part in (count > 0, count == 1, count * is_bare))
         return np.column_stack([holders, single / facts, bare / facts])
 
+    @cached_property
+    def _shared_pairs(self) -> csr_array:
+        """[role, role]: the pairs of nodes that both link."""
+        links = self.whole.facts.links
+        return (links.T @ links).tocsr()
+
     def _implications(self, triples: Triples, hidden: Triples) -> list[Floats]:
         """The pair's other links, how far they come with the relation, and how often its pairs have such links."""
         links, size = self.whole.facts.links, len(triples)
@@ -96,7 +103,7 @@ class Plausibility:
             is_swapped & (triples.object == hidden.subject),
         )
         is_visible = role != np.where(is_same | is_swapped, 2 * hidden.relation + is_swapped, -1)[row]
-        row, role, shared = row[is_visible], role[is_visible], (links.T @ links).tocsr()
+        row, role, shared = row[is_visible], role[is_visible], self._shared_pairs
         is_own = (is_same & (triples.relation == hidden.relation))[row]
         share = (cells(shared, 2 * triples.relation[row], role) - is_own) / (shared.diagonal()[role] + 2)
         in_company = (links.T @ (np.diff(links.indptr) > 1)) / np.maximum(shared.diagonal(), 1)
@@ -117,17 +124,12 @@ class Plausibility:
 
     def _remarks(self, triples: Triples, fits: list[Fit]) -> pl.Series:
         facts = self.whole.facts
-        roles = facts.values.shape[1]
 
         def words(role: int, tag: int, is_better_reversed: bool) -> str:
             own = facts.numbering.role(role)
             said = "little else in the graph bears it out"
             if tag >= 0:
-                has = (
-                    facts.numbering.role(tag).with_article
-                    if tag < roles
-                    else f"of type {local_name(facts.class_names[tag - roles])}"
-                )
+                has = facts.tag_words(tag)
                 said = f"its {own.side.name.lower()} is {has} in the graph, which is rare for {own.with_article}"
             return said + "; it would fit better reversed" * is_better_reversed
 

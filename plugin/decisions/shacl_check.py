@@ -38,7 +38,7 @@ class ShaclCheck:
         self._last, self._unsettled = set[Fact](), set[str]()
         """The triples of the last call, and the nodes that it did not find in order."""
         self._gone: list[Fact] = []
-        self._needs_everything = self._reach.is_free
+        self._needs_everything = False
 
     @property
     def is_late(self) -> bool:

@@ -39,8 +39,9 @@ def rule_results(graph: Graph, rules: Sequence[Rule]) -> pl.DataFrame:
     view, texts, data, targets = View(whole.triples, whole.facts), dict[str, None](), set[Fact](), []
     for rule in rules:
         if foci := sorted(rule.targets_among(rule.suspects(view), view)):
-            data |= Reach.of(_parsed(_turtle(rule))).around(foci, partial(_triples_at, whole.facts))
-            texts |= dict.fromkeys(_turtle(rule))
+            turtle = _turtle(rule)
+            data |= Reach.of(_parsed(turtle)).around(foci, partial(_triples_at, whole.facts))
+            texts |= dict.fromkeys(turtle)
             targets += [(rule.shape, SH.targetNode, node) for node in foci]
     if not texts:
         return frame([], RESULT)

@@ -8,7 +8,6 @@ import numpy as np
 
 from kgpop.evidence.case import Case
 from kgpop.shapes.arrays import Floats, Ints, pick, strongest
-from kgpop.shapes.roles import Role
 from kgpop.shapes.terms import local_name
 
 
@@ -59,9 +58,4 @@ class Evidence(ABC):
         return template.format(side=own.side.name.lower(), relation=local_name(own.relation), tag=self._tag(tag))
 
     def _tag(self, tag: int) -> str:
-        """Tags number the roles, and then the classes."""
-        graph = self.case.graph
-        roles = 2 * len(graph.numbering.relations)
-        if tag < roles:
-            return Role.from_number(tag, graph.numbering.relations).with_article
-        return f"of type {local_name(graph.class_names[tag - roles])}"
+        return self.case.graph.tag_words(tag)

@@ -36,12 +36,12 @@ def check_query(query: str) -> None:
 
 def inserted(update: str) -> bytes:
     """The triples of an update that has only INSERT DATA, as N-Triples."""
-    outline, depth = [], 0
-    for part in re.split("([{}])", _OPAQUE.sub(" ", update)):
+    outline, depth, bare = [], 0, _OPAQUE.sub(" ", update)
+    for part in re.split("([{}])", bare):
         depth -= part == "}"
         outline += [part] * (depth == 0)
         depth += part == "{"
-    if depth or not _ONLY_INSERTS.fullmatch("".join(outline)) or re.search(r"\\[uU]", _OPAQUE.sub(" ", update)):
+    if depth or not _ONLY_INSERTS.fullmatch("".join(outline)) or re.search(r"\\[uU]", bare):
         raise Refused("only INSERT DATA goes through the gate; other updates are refused")
     store = ox.Store()
     try:
