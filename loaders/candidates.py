@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
+from os.path import getsize, isfile
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,16 @@ def read_candidates(
         parts.append(rows)
     numbered = (with_columns(rows, input=pl.Series(np.full(len(rows), n))) for n, rows in enumerate(parts))
     return _with_nodes(pl.concat(numbered))
+
+
+def paths_in(candidates: CandidateInput) -> list[str | PathLike[str]]:
+    """Without using up an iterator."""
+    given = candidates if isinstance(candidates, list | tuple) else [candidates]
+    return [one for one in given if isinstance(one, str | PathLike)]
+
+
+def file_bytes(candidates: CandidateInput) -> int:
+    return sum(map(getsize, filter(isfile, paths_in(candidates))))
 
 
 def files_and_records(given: Any, fields: Fields) -> tuple[list[str | PathLike[str]], Records]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from kgpop.sparql.embedded import EmbeddedGraph
 from kgpop.sparql.folder import FolderGraph
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.templates import NAMED_GRAPHS
+from kgpop.sparql.workers import Workers
 
 if TYPE_CHECKING:
     import rdflib
@@ -65,7 +67,12 @@ class Connection:
             return Path(given)
         return self.path / LEDGER if self.path and os.path.isdir(self.path) else None
 
-    def open(self) -> Graph:
+    def open(self, executor: Executor | None = None) -> Graph:
+        graph = self._open()
+        graph.workers = Workers(executor) if executor and graph.is_portable else None
+        return graph
+
+    def _open(self) -> Graph:
         source = iri(self.graph, "--graph") if self.graph else None
         target = iri(self.write_graph, "--write-graph") if self.write_graph else None
         if self.is_endpoint:

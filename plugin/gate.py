@@ -1,7 +1,8 @@
 """The gate between candidate triples and one graph."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from threading import RLock
@@ -26,7 +27,7 @@ from kgpop.files import FilePath
 from kgpop.interrupts import finishing
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
-from kgpop.loaders.candidates import CandidateInput
+from kgpop.loaders.candidates import CandidateInput, file_bytes
 from kgpop.loaders.shapes import ShapesInput, read_shapes
 from kgpop.memory.explanation import Explanation
 from kgpop.memory.ledger import Ledger
@@ -41,12 +42,15 @@ from kgpop.shapes.document import Shapes
 from kgpop.shapes.literals import canonical
 from kgpop.shapes.roles import Fact
 from kgpop.shapes.vocabulary import KGP
+from kgpop.sparql.census import Census
 from kgpop.sparql.runs.records import list_runs
 from kgpop.sparql.runs.writing import Overtaken, write_run
 from kgpop.strategy import Strategy
 
 ATTEMPTS = 4
 _PROVEN_GAP = 1e-3
+_LONG_READ = 100_000
+"""Bytes."""
 
 
 class Gate:
@@ -73,7 +77,7 @@ class Gate:
         if only_shapes and shapes is None:
             raise InputError("--only-shapes needs --shapes")
         self.connection, self.strategy = Connection.to(graph), strategy_for(preset, model, verify)
-        self.graph = self.connection.open()
+        self.graph = self.connection.open(executor)
         self._shapes = Shapes() if shapes is None else read_shapes(shapes)
         self._only_shapes = shapes is not None and (only_shapes or self.strategy.only_shapes)
         self.ledger = Ledger(path) if (path := self.connection.ledger_path(ledger)) else None
@@ -86,21 +90,20 @@ class Gate:
 
     def judge(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
         """Decide on every candidate. Nothing is written."""
-        request = Request.read(candidates, **options)
         with self._busy:
             self.catch_up()
-            return self._judge(request)[0]
+            with self._reading(candidates, options) as request:
+                return self._judge(request)[0]
 
     def populate(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
         """Decide on every candidate, and write the accepted ones as one run."""
         self.connection.require_writable()
-        request = Request.read(candidates, **options)
         with self._busy, finishing(), ExitStack() as held:
             self.catch_up()
             held.enter_context(self.graph.writable())
             if not self.graph.is_exclusive and self._runs != self._run_ids():
                 self.refresh()
-            cause = None
+            request, cause = held.enter_context(self._reading(candidates, options)), None
             for _ in range(ATTEMPTS):
                 try:
                     result, judgement, labels = self._judge(request)
@@ -176,21 +179,35 @@ class Gate:
     def _run_ids(self) -> set[str]:
         return {run.id for run in list_runs(self.graph)}
 
+    @contextmanager
+    def _reading(self, candidates: CandidateInput, options: Options) -> Iterator[Request]:
+        """Reading and resolving keep only one core busy, so the graph is counted meanwhile."""
+        counts, is_whole = self._knowledge.counts, self.strategy.surveys_whole_graph
+        try:
+            if is_whole and file_bytes(candidates) >= _LONG_READ:
+                counts.start()
+            request = Request.read(candidates, **options)
+            if is_whole and len(request.statements):
+                counts.start()
+            yield request
+        finally:
+            counts.stop()
+
     def _judge(self, request: Request) -> tuple[Population, Judgement, Labels]:
         timed, solve = request.timed, partial(self._solve, request)
         self._solver.restart(request.time_limit)
         self._solver.expect(len(request.statements))
         with timed("read"):
             resolver = Resolver(self.graph, self._names, request.new_entity_base, request.mapping)
-            if self.strategy.surveys_whole_graph and len(request.statements):
-                self._knowledge.start_survey()  # reading names keeps only one core busy
-            proposals = Proposals.split(resolver.resolve(request.statements))
+            with timed("mine"):
+                census = self._knowledge.counts.census(len(request.statements) * self.strategy.surveys_whole_graph)
+            proposals = Proposals.split(resolver.resolve(request.statements, census.encoded if census else None))
             unmatched = resolver.predicates.commonest_unmatched()
             labels, memory = Labels.resolve(request.labels, resolver), self._memory
             strategy = self.strategy.for_batch(proposals).remembering(memory.model, memory.lessons)
             proposals = memory.completed(proposals, labels, self.graph, retract=request.retract)
         with timed("mine"):
-            mentions, context = self._look_up(proposals, strategy)
+            mentions, context = self._look_up(proposals, strategy, census)
         with timed("score"):
             batch = Batch.of(proposals, context.facts.numbering, mentions, strategy.link(mentions, context, solve))
             verdicts = Verdicts.match(labels, batch, memory.said)
@@ -225,10 +242,10 @@ class Gate:
         )
         return result, judgement, labels
 
-    def _look_up(self, proposals: Proposals, strategy: Strategy) -> tuple[Mentions, Context]:
+    def _look_up(self, proposals: Proposals, strategy: Strategy, census: Census | None) -> tuple[Mentions, Context]:
         survey = self._knowledge.survey(proposals.relations, whole=strategy.surveys_whole_graph)
         profiles = self._knowledge.profiles(
-            survey, proposals.usable, proposals.nodes(), all_relations=strategy.numbers_all_relations
+            survey, proposals.usable, proposals.nodes(), all_relations=strategy.numbers_all_relations, census=census
         )
         mentions = proposals.numbered(profiles.numbering)
         context = self._knowledge.context(survey, profiles, mentions.triples, strategy.mine)
@@ -241,6 +258,7 @@ class Gate:
     def _notes(self, judgement: Judgement) -> list[str]:
         notes = ["the graph is empty, so it gives no clues"] * self._is_empty
         notes += [*self._shapes.notes, *judgement.field.assessment.notes]
+        notes += self.graph.workers.take_notes() if self.graph.workers else []
         if unused := judgement.verdicts.unused:
             notes.append(f"{len(unused):,} labels were not used, such as {unused[0]}")
         selection = judgement.selection
@@ -271,9 +289,10 @@ class Gate:
             self._runs.add(plan.run.id)
             self._is_empty &= plan.new.is_empty()
             self._names.record(plan.new)
-            self._knowledge.record(judgement.context.facts, judgement.batch.triples[judgement.accepted])
             if len(change.retracted):
                 self._forget()
+            else:
+                self._knowledge.record(judgement.context.facts, judgement.batch.triples[judgement.accepted], plan.new)
         return replace(
             result,
             is_dry_run=False,

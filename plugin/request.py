@@ -1,14 +1,13 @@
 """One call of a gate: its options, checked, and its input, read."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import TypedDict
 
 import polars as pl
 
 from kgpop.errors import InputError
-from kgpop.loaders.candidates import CandidateInput, read_candidates
+from kgpop.loaders.candidates import CandidateInput, paths_in, read_candidates
 from kgpop.loaders.decisions import LabelInput, read_labels
 from kgpop.loaders.side_files import MapEntry, MapInput, TextsInput, read_map, with_texts
 from kgpop.progress import Progress, Stopwatch, silent
@@ -77,6 +76,5 @@ class Request:
                 statements, joined = with_texts(statements, texts)
                 notes += ["no statement has a source that the texts name"] * (not joined)
             verdicts, mapping = None if labels is None else read_labels(labels), [] if map is None else read_map(map)
-        given = candidates if isinstance(candidates, list | tuple) else [candidates]
-        inputs = [Path(one).name for one in given if isinstance(one, str | PathLike)]
+        inputs = [Path(path).name for path in paths_in(candidates)]
         return cls(statements, verdicts, min_confidence, base, time_limit, retract, mapping, inputs, notes, timed)

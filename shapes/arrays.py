@@ -27,6 +27,12 @@ def numbered(*keys: Ints) -> tuple[Ints, Ints]:
     return number, example
 
 
+def sorted_distinct(codes: Ints) -> Ints:
+    """NumPy's `unique` hashes first, which is many times slower."""
+    codes = np.sort(codes)
+    return np.compress(np.diff(codes, prepend=codes[:1] - 1) != 0, codes)
+
+
 def matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """All (i, j) with left[i] == right[j], in order of i. Keys are small and not negative."""
     counts = np.bincount(right, minlength=left.max(initial=-1) + 1)

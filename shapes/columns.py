@@ -35,6 +35,19 @@ def those_matching(column: pl.Series, pattern: str) -> list[str]:
     return sorted({text for text in column.to_list() if text is not None and search(text)})
 
 
+def grouped(column: pl.Series, pattern: str) -> Mapping[str, Sequence[str] | pl.Series]:
+    """The values in which the pattern occurs, sorted, by the text that it matches."""
+    if len(column) > SHORT:
+        rows = pl.DataFrame({"text": column, "key": column.str.extract(pattern, 0)}).drop_nulls().sort("text")
+        keys, texts = rows.group_by("key").agg("text")
+        return dict(zip(keys, texts, strict=True))
+    search, groups = re.compile(pattern).search, dict[str, list[str]]()
+    for text in those_matching(column, pattern):
+        if found := search(text):
+            groups.setdefault(found[0], []).append(text)
+    return groups
+
+
 def distinct(column: pl.Series, *, in_order: bool = True) -> pl.Series:
     """Without null."""
     if len(column) <= SHORT:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from kgpop.shapes.terms import TRIPLE, frame
+from kgpop.shapes.terms import TRIPLE, by_relation
 from kgpop.shapes.values import Values
 
 T = TypeVar("T")
@@ -16,15 +16,14 @@ T = TypeVar("T")
 class Samples:
     """A relation is fetched when it is first needed."""
 
-    source: Callable[[list[str]], pl.DataFrame]
+    source: Callable[[list[str]], dict[str, pl.DataFrame]]
     _fetched: dict[str, pl.DataFrame] = field(default_factory=dict)
     _derived: dict[tuple[Hashable, tuple[str, ...]], Any] = field(default_factory=dict)
     _hidden: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def fetch(self, relations: Iterable[str]) -> None:
         if missing := sorted(set(relations) - self._fetched.keys()):
-            found = _by_relation(self.source(missing))
-            self._fetched.update({name: found.get(name, frame([])) for name in missing})
+            self._fetched.update(self.source(missing))
 
     def __getitem__(self, relation: str) -> pl.DataFrame:
         self.fetch([relation])
@@ -43,18 +42,14 @@ class Samples:
         return self.derived("values", [relation], lambda rows: Values.of(rows["object"]))
 
     def without(self, triples: pl.DataFrame) -> "Samples":
-        hidden = _by_relation(triples)
+        hidden = by_relation(triples)
         return replace(self, _derived=self._unaffected(hidden), _hidden=hidden)
 
     def plus(self, triples: pl.DataFrame) -> "Samples":
         """Once the graph has got these."""
-        added = _by_relation(triples)
+        added = by_relation(triples)
         fetched = {name: pl.concat([rows, added[name]]) for name, rows in self._fetched.items() if name in added}
         return Samples(self.source, self._fetched | fetched, self._unaffected(added))
 
     def _unaffected(self, changed: dict[str, pl.DataFrame]) -> dict[tuple[Hashable, tuple[str, ...]], Any]:
         return {key: value for key, value in self._derived.items() if changed.keys().isdisjoint(key[1])}
-
-
-def _by_relation(triples: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    return {str(name): rows for (name,), rows in triples.partition_by("predicate", as_dict=True).items()}

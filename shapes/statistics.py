@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from kgpop.shapes.arrays import Floats, Ints, cells, entries, total
+from kgpop.shapes.columns import strings
 from kgpop.shapes.roles import Role, shared_roles
 
 # The histogram's last column is far beyond any entity's number of values; a sparse row pays nothing for it.
 MOST_VALUES = 2**31 - 1
 _FEWEST_MIRRORED = 10
+_MATRICES, _ARRAYS = ("overlap", "cardinality", "shared_pairs"), ("data", "indices", "indptr")
 
 
 def tally(rows: ArrayLike, columns: ArrayLike, counts: ArrayLike, shape: tuple[int, int]) -> csr_array:
@@ -58,6 +61,10 @@ class Statistics:
         """Triples in which an entity holds each role."""
         role, values, entities = self._histogram
         return total(role, values * entities, len(self.sizes)).astype(np.int64)
+
+    @cached_property
+    def triples(self) -> int:
+        return int(self.facts[::2].sum())
 
     def with_at_most(self, most: int) -> Ints:
         """Entities of each role that have at most so many values in it."""
@@ -139,6 +146,23 @@ class Statistics:
             self.cardinality - before.cardinality + after.cardinality,
             (self.shared_pairs - before.shared_pairs + after.shared_pairs).maximum(0),
         )
+
+    def to_table(self) -> pl.DataFrame:
+        """One row of lists."""
+        matrices = {name: getattr(self, name) for name in _MATRICES}
+        arrays = {f"{name} {part}": getattr(matrix, part) for name, matrix in matrices.items() for part in _ARRAYS}
+        columns = [strings(self.relations, "relations"), *map(pl.Series, arrays, arrays.values())]
+        return pl.DataFrame([*(column.implode() for column in columns), pl.Series("entities", [self.entities])])
+
+    @classmethod
+    def from_table(cls, table: pl.DataFrame) -> "Statistics":
+        row = {column.name: column[0] for column in table.get_columns()}
+        roles = 2 * len(relations := row["relations"].to_list())
+        matrices = (
+            csr_array(tuple(row[f"{name} {part}"].to_numpy(writable=True) for part in _ARRAYS), shape)
+            for name, shape in zip(_MATRICES, ((roles, roles), (roles, MOST_VALUES), (roles // 2, roles)), strict=True)
+        )
+        return cls(relations, row["entities"], *matrices)
 
     @classmethod
     def from_profiles(cls, relations: Sequence[str], values: csr_array, pairs: csr_array) -> "Statistics":

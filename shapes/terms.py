@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -136,11 +136,19 @@ def frame(rows: Iterable[tuple[str | None, ...]], columns: tuple[str, ...] = TRI
     return pl.DataFrame([strings(list(values), name) for name, values in zip(columns, cells, strict=True)])
 
 
+def by_relation(triples: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    return {str(name): rows for (name,), rows in triples.partition_by("predicate", as_dict=True).items()}
+
+
 def document(quads: pl.DataFrame) -> str:
     """Triples as N-Triples, or quads as N-Quads."""
     columns = [name for name in QUAD if name in quads.columns]
     line = pl.concat_str(*columns, pl.lit(".\n"), separator=" ", ignore_nulls=True)
     return str(quads.select(line.str.join("")).item())
+
+
+def quads_of(quads: pl.DataFrame) -> Iterator[ox.Quad]:
+    return chain.from_iterable(ox.parse(document(some), ox.RdfFormat.N_QUADS) for some in quads.iter_slices(_CHUNK))
 
 
 def as_iri(text: str) -> str | None:

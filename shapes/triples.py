@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgpop.shapes.arrays import Ints, Mask, numbered
+from kgpop.shapes.arrays import Ints, Mask, numbered, sorted_distinct
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class Triples:
         """The distinct triples in sorted order, and the number of each row among them."""
         number, first = numbered(self.subject, self.relation, self.object)
         return self[first], number
+
+    def pairs(self, nodes: int) -> Ints:
+        """The sorted codes of its ordered pairs of nodes, and of the reverse of each."""
+        forward = sorted_distinct(self.subject * nodes + self.object)
+        return sorted_distinct(np.append(forward, forward % nodes * nodes + forward // nodes))
 
     def counts(self, shape: tuple[int, int]) -> csr_array:
         """[entity, role]: how many of the triples each entity has in each role."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from threading import RLock
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ import pyoxigraph as ox
 
 from kgpop.errors import InputError, StoreError
 from kgpop.shapes.columns import SHORT
-from kgpop.shapes.terms import TRIPLE, document, frame, nodes, spell
+from kgpop.shapes.terms import TRIPLE, frame, nodes, quads_of, spell
 from kgpop.shapes.vocabulary import OWN
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.templates import NAMED_GRAPHS
@@ -44,10 +45,17 @@ class EmbeddedGraph(Graph):
             table, has_header=False, separator="\t", quote_char=None, schema=dict.fromkeys(names, pl.String)
         )
 
-    def _table(self, query: str) -> bytes:
+    def scan(self, query: str, file: Path) -> pl.LazyFrame:
+        """An answer of any size, by way of a file."""
+        with reporting(self.name):
+            self._table(query, file)
+        table = pl.scan_csv(file, separator="\t", quote_char=None, infer_schema=False)
+        return table.rename(lambda name: name.removeprefix("?"))
+
+    def _table(self, query: str, file: Path | None = None) -> bytes:
         solutions = self.store.query(query)
         assert isinstance(solutions, ox.QuerySolutions)
-        return solutions.serialize(format=ox.QueryResultsFormat.TSV) or b""
+        return solutions.serialize(file, ox.QueryResultsFormat.TSV) or b""
 
     def pass_through(self, query: str, accept: str, graphs: Sequence[str]) -> tuple[bytes, str]:
         try:
@@ -84,7 +92,7 @@ class EmbeddedGraph(Graph):
 
     def insert(self, quads: pl.DataFrame) -> None:
         with reporting(self.name):
-            self.store.extend(ox.parse(document(quads), ox.RdfFormat.N_QUADS))
+            self.store.extend(quads_of(quads))
 
     def update(self, text: str) -> None:
         with reporting(self.name):

@@ -2,11 +2,11 @@
 
 import json
 import re
+import uuid
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from email.message import Message
 from functools import cached_property
-from itertools import count
 from math import isqrt
 from typing import Any
 
@@ -21,14 +21,13 @@ from kgpop.sparql.lock import EndpointLock
 from kgpop.sparql.obstacles import find_obstacles
 from kgpop.sparql.transport import Transport
 
-_ANSWERS = count()
 _USUAL_CAP = 10_000
 
 
 class EndpointGraph(Graph):
     values_batch = 1_000
     write_batch = 1_000
-    is_remote = True
+    is_remote = is_portable = True
 
     def __init__(
         self, url: str, update_url: str | None, timeout: float, source: str | None, target: str | None
@@ -39,6 +38,10 @@ class EndpointGraph(Graph):
         self._rows_allowed = 1
         super().__init__(self._queries.name, source, target)
         self._lock = EndpointLock(self, self._update, timeout)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers only read."""
+        return {name: value for name, value in super().__getstate__().items() if name not in ("_updates", "_lock")}
 
     def rows(self, query: str) -> pl.DataFrame:
         rows, headers = self._fetch(query)
@@ -65,7 +68,7 @@ class EndpointGraph(Graph):
     def _fetch(self, query: str) -> tuple[pl.DataFrame, Message]:
         body, headers = self._send(self._queries, query)
         try:
-            answer, number = json.loads(body), next(_ANSWERS)
+            answer, number = json.loads(body), uuid.uuid4().hex[:12]
             bindings = answer["results"]["bindings"]
             columns = {
                 name: [_spell(row[name], number) if name in row else None for row in bindings]
@@ -138,7 +141,7 @@ class EndpointGraph(Graph):
             ) from None
 
 
-def _spell(term: dict[str, Any], answer: int) -> str:
+def _spell(term: dict[str, Any], answer: str) -> str:
     kind, value = term["type"], term["value"]
     if kind == "uri":
         return iri_as_spelled(value)

@@ -2,18 +2,28 @@
 
 import os
 import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import polars as pl
 import pyoxigraph as ox
 import tenacity
 
 from kgpop.errors import InputError
+from kgpop.shapes.terms import digest, quads_of
 from kgpop.sparql.embedded import EmbeddedGraph, reporting
+from kgpop.sparql.shelf import SHELF, FileShelf
+from kgpop.sparql.workers import Elsewhere, require_machine
 
 # This file is in the folder until its first load is committed, so that a killed load leaves no graph.
 _UNFINISHED = "kgpop-first-load"
+# The bulk loader is faster than a transaction and as atomic, but each use adds files to the store.
+BULK_FROM = 50_000
 
 
 # A writer may merge the store's files just as they are being opened.
@@ -27,17 +37,35 @@ def _open_to_read(path: Path) -> ox.Store:
     return ox.Store.read_only(str(path))
 
 
+@cache
+def _release() -> str:
+    return version("kgpop")
+
+
 class _Handle:
     """The one reference to the open store, which all views share: Oxigraph closes it when the last one goes."""
 
     store: ox.Store | None = None
+    seen: str | None = None
+    """The state of the files whose triples it shows..."""
+    is_changed = False
+    """...until it is written to."""
 
 
 class FolderGraph(EmbeddedGraph):
+    is_portable = True
+    shelf: FileShelf
+
     def __init__(self, path: Path, source: str | None, target: str | None) -> None:
         super().__init__(None, str(path), source, target)
         self._path, self._handle = path, _Handle()
-        self._seen: object = None
+        self._origin: tuple[str, str | None] | None = None
+        """On a worker: the client's machine, and the state that it sees."""
+        self.shelf = FileShelf(path / SHELF, self._current_stamp)
+
+    def __getstate__(self) -> dict[str, Any]:
+        origin = socket.gethostname(), self._state() if self.is_exclusive else self._handle.seen
+        return super().__getstate__() | {"_path": self._path.resolve(), "_handle": _Handle(), "_origin": origin}
 
     @property
     def store(self) -> ox.Store:
@@ -46,27 +74,52 @@ class FolderGraph(EmbeddedGraph):
                 raise InputError(f"{self.name}: its first load has not finished; if that was killed, load again")
             if not (self._path / "CURRENT").is_file():
                 raise InputError(f"{self.name} is not an Oxigraph store; `kgpop load` creates one in a new folder")
-            self._seen = self._seen or self._files()
+            self._handle.seen = self._handle.seen or self._state()
             with reporting(self.name):
-                self._handle.store = _open_to_read(self._path)
+                store = _open_to_read(self._path)
+            if self._origin:
+                require_machine(self._origin[0])
+                if self._origin[1] != self._state():
+                    raise Elsewhere("the store's files had changed")
+            self._handle.store = store
         return self._handle.store
 
     def close(self) -> None:
         self._handle.store = None
 
-    def _files(self) -> object:
+    def _state(self) -> str:
         """What every write changes."""
         with suppress(OSError), os.scandir(self._path) as entries:
-            return {(file.name, file.stat().st_size) for file in entries if file.name.endswith((".log", ".sst"))}
-        return object()  # a file went meanwhile, so this equals no earlier state
+            files = sorted((file.name, file.stat().st_size) for file in entries if file.name.endswith((".log", ".sst")))
+            return digest(f"{(self._path / 'IDENTITY').read_bytes()!r} {files}", 32)
+        return os.urandom(16).hex()  # a file went meanwhile, so this equals no earlier state
+
+    def _stamp(self, state: str | None) -> str:
+        return f"{_release()} {self.source} {self.target} {state}"
+
+    def _current_stamp(self) -> str | None:
+        is_current = not self._handle.is_changed if self.is_exclusive else self._handle.seen == self._state()
+        return self._stamp(self._handle.seen) if is_current else None
 
     def catch_up(self, *, thorough: bool = False) -> bool:
-        if self.is_exclusive or self._seen in (None, self._files()):
+        if self.is_exclusive or self._handle.seen in (None, self._state()):
             return False
         self.close()  # a store that is open for reading does not see later writes
-        self._seen = None
+        self._handle.seen = None
         super().catch_up(thorough=True)
         return True
+
+    def insert(self, quads: pl.DataFrame) -> None:
+        self._handle.is_changed = True
+        if len(quads) < BULK_FROM:
+            super().insert(quads)
+            return
+        with reporting(self.name):
+            self.store.bulk_extend(quads_of(quads))
+
+    def update(self, text: str) -> None:
+        self._handle.is_changed = True
+        super().update(text)
 
     @contextmanager
     def writable(self) -> Iterator[None]:
@@ -80,15 +133,25 @@ class FolderGraph(EmbeddedGraph):
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
+        handle, is_stale = self._handle, self._handle.seen != self._state()
         with reporting(self.name):
-            self._handle.store = ox.Store(self._path)
-        self.is_exclusive = True
+            handle.store = ox.Store(self._path)
+        opening = self._opening()
+        self.is_exclusive, handle.is_changed, self.shelf.recorded = True, is_stale, None
         try:
             yield
         finally:
             self.is_exclusive = False
             self.close()
-            self._seen = self._files()
+            before, handle.seen = handle.seen, self._state()
+            if not is_stale and (self.shelf.recorded or not handle.is_changed) and self._opening() == opening:
+                self.shelf.carry_over(self._stamp(before), self._stamp(handle.seen))
+
+    def _opening(self) -> bytes | None:
+        """This changes whenever the store is opened for writing."""
+        with suppress(OSError):
+            return (self._path / "CURRENT").read_bytes()
+        return None
 
     @contextmanager
     def loadable(self) -> Iterator[None]:
@@ -96,6 +159,7 @@ class FolderGraph(EmbeddedGraph):
         marker, existed = self._path / _UNFINISHED, self._path.exists()
         if existed and any(self._path.iterdir()) and not marker.exists():
             with self.writable():
+                self._handle.is_changed = True
                 yield
             return
         with reporting(self.name):

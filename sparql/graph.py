@@ -2,26 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from functools import cached_property
-from typing import Self, TypeVar
+from functools import cached_property, partial
+from threading import Event
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
 from kgpop.errors import StoreError
 from kgpop.shapes.columns import replaced, those_matching, whole_numbers
 from kgpop.shapes.terms import ILLEGAL_IRI, legal_iri, respell
+from kgpop.sparql.shelf import Shelf
 from kgpop.sparql.templates import NAMED_GRAPHS, nested, projection, render, update
+from kgpop.sparql.workers import Workers, in_parallel
 
 # Result variables with these names are whole numbers. All others are terms, or for `roles` a list.
 NUMBERS = ("key", "n", "values", "version", "literal")
-THREADS = 2
+_VALUES_IN_A_JOB = 10_000
 # Naming the graphs makes a scan twice as fast, but each look-up then asks every one of them.
 _FEW_GRAPHS = 4
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 
@@ -53,6 +54,12 @@ class Graph(ABC):
     """Whether nobody else can change the graph at present."""
     is_remote = False
     """Whether it is behind an endpoint, where scans are dear and a blank node's label holds within one answer."""
+    is_portable = False
+    """Whether another process can read it too."""
+    workers: Workers | None = None
+    shelf = Shelf()
+    halted: Event | None = None
+    """Once it is set, queries fail."""
 
     def __init__(self, name: str, source: str | None, target: str | None) -> None:
         self.name, self.source = name, source
@@ -111,6 +118,28 @@ class Graph(ABC):
         view.scope = list(graphs)
         return view
 
+    def alone(self) -> Self:
+        """A view for a job, which hands no work on."""
+        view = self.on(*self.scope)
+        view.workers = None
+        return view
+
+    def __copy__(self) -> Self:
+        view = object.__new__(type(self))
+        vars(view).update(vars(self))
+        return view
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker gets."""
+        return {name: value for name, value in vars(self).items() if name not in ("workers", "shelf", "halted")}
+
+    def run(self, jobs: Iterable[Callable[["Graph"], R]]) -> list[R]:
+        """The results of some jobs on this graph: from the workers if it has any, or else from threads."""
+        if len(jobs := list(jobs)) > 1 and self.workers:
+            view = self.alone()
+            return list(self.workers.results(partial(job, view) for job in jobs))
+        return in_parallel(lambda job: job(self), jobs)
+
     @cached_property
     def has_named_graphs(self) -> bool:
         return True
@@ -153,6 +182,8 @@ class Graph(ABC):
         return typed(self.rows(nested(within, text) if within else text))
 
     def render(self, query: str, values: pl.DataFrame | None, options: Collection[str]) -> str:
+        if self.halted and self.halted.is_set():
+            raise StoreError(f"{self.name}: the query is no longer wanted")
         if values is not None:
             values = pl.DataFrame([self._nameable(column) for column in values.get_columns()])
         # Only a query about the user's facts needs the scope, which is itself found by a query.
@@ -178,8 +209,9 @@ class Graph(ABC):
             values = values.with_row_index("key")
         if len(values) <= self.values_batch:
             return self._complete(query, values, options)
-        batches = values.iter_slices(self.values_batch)
-        return pl.concat(in_parallel(lambda batch: self._complete(query, batch, options), batches))
+        size = _VALUES_IN_A_JOB if self.workers and len(values) > _VALUES_IN_A_JOB else self.values_batch
+        jobs = (partial(Graph.select, query=query, values=some, options=options) for some in values.iter_slices(size))
+        return pl.concat(self.run(jobs))
 
     def match(self, given: dict[str, str]) -> pl.DataFrame:
         """The triples that have the given `subject`, `predicate` or `object`."""
@@ -229,23 +261,3 @@ def typed(rows: pl.DataFrame) -> pl.DataFrame:
         return column if column.name == "roles" else respell(column)
 
     return pl.DataFrame([converted(column) for column in rows.get_columns()])
-
-
-def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Queries release the GIL, so threads use both cores. A failure cancels what has not started."""
-    items = list(items)
-    if len(items) <= 1:
-        return list(map(function, items))
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def in_background(job: Callable[[], T]) -> Future[T]:
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(job)
-    finally:
-        pool.shutdown(wait=False)

@@ -1,6 +1,7 @@
 """Statistics of a graph, by a few aggregate queries."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,24 +13,32 @@ from kgpop.shapes.columns import positions
 from kgpop.shapes.roles import Side
 from kgpop.shapes.statistics import MOST_VALUES, Statistics, tally
 from kgpop.shapes.vocabulary import is_bookkeeping
-from kgpop.sparql.graph import Graph, TooLarge, in_parallel
+from kgpop.sparql.census import Census
+from kgpop.sparql.graph import Graph, TooLarge
 from kgpop.sparql.sets import co_occurrence, numbered_relations
+from kgpop.sparql.workers import in_background
 
 MOST_RELATIONS = 4_000
 # A grouped query holds all of its groups in memory, so this bounds the triples that one of them groups.
 GROUPED_TRIPLES = 1_000_000
 
 
+def predicate_sizes(graph: Graph) -> dict[str, int]:
+    """Triples by predicate, for all that the graph has."""
+    try:
+        return dict(graph.answer("relations").sort("relation").select("relation", "n").rows())
+    except TooLarge:
+        return relation_sizes(graph, graph.select("relations", options=["names"])["relation"].to_list())
+
+
+def stating_facts(sizes: dict[str, int]) -> dict[str, int]:
+    return {name: n for name, n in sizes.items() if not is_bookkeeping(name)}
+
+
 def relation_sizes(graph: Graph, relations: Collection[str] | None = None) -> dict[str, int]:
     """Triples by relation: for the given ones that the graph has, or for all that state facts."""
     if relations is None:
-        try:
-            counted = graph.answer("relations").sort("relation")
-            return {name: n for name, n in counted.select("relation", "n").rows() if not is_bookkeeping(name)}
-        except TooLarge:
-            relations = [
-                name for name in graph.select("relations", options=["names"])["relation"] if not is_bookkeeping(name)
-            ]
+        return stating_facts(predicate_sizes(graph))
     names = sorted(relations)
     rows = graph.select("relation_sizes", pl.Series("relation", names, pl.String).to_frame())
     return {names[key]: n for key, n in rows.select("key", "n").sort("key").iter_rows() if n}
@@ -41,26 +50,44 @@ def largest(sizes: dict[str, int], first: Collection[str] = ()) -> dict[str, int
     return {name: sizes[name] for name in sorted(ranked[:MOST_RELATIONS])}
 
 
-def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
-    relations, triples = list(sizes), np.array(list(sizes.values()))
-    roles = 2 * len(relations)
+def census_for(graph: Graph, sizes: dict[str, int]) -> Census | None:
+    """A census, where one grouping by entity would take too much of this process's memory."""
+    return None if graph.is_remote or sum(sizes.values()) <= GROUPED_TRIPLES else Census().completed(graph, sizes)
+
+
+def mine_statistics(graph: Graph, sizes: dict[str, int], census: Census | None = None) -> Statistics:
+    relations, roles = list(sizes), 2 * len(sizes)
+    no_pairs = tally([], [], 0, (0, roles))
+    counted = Statistics.from_profiles(relations, no_pairs, no_pairs)
     if not relations:
-        return Statistics.from_profiles(relations, tally([], [], 0, (0, 0)), tally([], [], 0, (0, 0)))
-    values = numbered_relations(relations).with_columns(batch=triples.cumsum() // GROUPED_TRIPLES)
-    pairs = _sampled_pairs if triples.sum() > GROUPED_TRIPLES else _shared_pairs
-    jobs: list[Callable[[], csr_array]] = [
-        partial(co_occurrence, graph, "role_sets", values, roles),
-        partial(pairs, graph, values, roles),
-        *(partial(_cardinality, graph, part, roles, Side.SUBJECT) for part in values.partition_by("batch")),
+        return counted
+    values = numbered_relations(relations).with_columns(batch=np.cumsum(list(sizes.values())) // GROUPED_TRIPLES)
+    pairs = _sampled_pairs if sum(sizes.values()) > GROUPED_TRIPLES else _shared_pairs
+    if not (census := census or census_for(graph, sizes)):
+        return _grouped(graph, values, partial(pairs, values=values, roles=roles))
+    shared_pairs, nothing = in_background(partial(pairs, graph, values, roles)), counted
+    for profiles in census.profiles(relations):
+        counted = counted.revised(nothing, Statistics.from_profiles(relations, profiles, no_pairs))
+    return replace(counted, shared_pairs=shared_pairs.result())
+
+
+def _grouped(graph: Graph, values: pl.DataFrame, pairs: Callable[[Graph], csr_array]) -> Statistics:
+    """The graph itself finds the set of roles of each entity."""
+    relations, roles = values["relation"].to_list(), 2 * len(values)
+    histogram = partial(_cardinality, roles=roles)
+    jobs: list[Callable[[Graph], csr_array]] = [
+        partial(co_occurrence, query="role_sets", values=values, roles=roles),
+        pairs,
+        *(partial(histogram, values=part, side=Side.SUBJECT) for part in values.partition_by("batch")),
     ]
-    both, shared_pairs, *histograms = in_parallel(lambda job: job(), jobs)
+    both, shared_pairs, *histograms = graph.run(jobs)
     overlap, on_literals = both[:roles, :roles], both.diagonal()[roles + 1 : -1]
 
     # Telling literals apart costs a look-up for each, so only relations with both kinds of object pay it.
     values = values.with_columns(mixed=on_literals[1::2] > 0).filter(overlap.diagonal()[1::2] > 0)
-    histograms += in_parallel(
-        lambda part: _cardinality(graph, part, roles, Side.OBJECT, *["without_literals"] * part["mixed"][0]),
-        values.partition_by("batch", "mixed"),
+    histograms += graph.run(
+        partial(histogram, values=part, side=Side.OBJECT, is_mixed=part["mixed"][0])
+        for part in values.partition_by("batch", "mixed")
     )
     statistics = Statistics(
         relations, int(both[roles, roles]), overlap, sum(histograms[1:], histograms[0]), shared_pairs
@@ -73,8 +100,8 @@ def mine_statistics(graph: Graph, sizes: dict[str, int]) -> Statistics:
     return statistics
 
 
-def _cardinality(graph: Graph, values: pl.DataFrame, roles: int, side: Side, *options: str) -> csr_array:
-    rows = graph.select("cardinality", values, [side.name.lower(), *options])
+def _cardinality(graph: Graph, values: pl.DataFrame, roles: int, side: Side, is_mixed: bool = False) -> csr_array:
+    rows = graph.select("cardinality", values, [side.name.lower(), *["without_literals"] * is_mixed])
     return tally(2 * rows["key"] + int(side), rows["values"], rows["n"], (roles, MOST_VALUES))
 
 

@@ -6,7 +6,7 @@ Each file is a query as it stands. Three conventions let kgpop adapt it:
   `# columns` comment names.
 - A line marked `# fact` is a pattern over the user's data. It is put into the chosen named graphs
   with GRAPH, as servers whose default graph is a union may ignore FROM. The option `object` swaps
-  its two ends.
+  its two ends, unless it is marked `# fact as is`.
 - A comment marked `# if name` becomes a line under that option, and `# unless name` drops one.
 """
 
@@ -23,7 +23,7 @@ NAMED_GRAPHS = "*"
 """Among the graphs to read, this stands for all named ones but kgpop's own."""
 
 _VALUES = re.compile(r"VALUES \(([^)]*)\) \{[^}]*\}(?: # columns (.*))?")
-_FACT = re.compile(r"(\S+) (\S+) (\S+) \. # fact")
+_FACT = re.compile(r"(\S+) (\S+) (\S+) \. # fact( as is)?")
 _OPTIONAL_LINE = re.compile(r"^( *)(?:# )?(.*) # (if|unless) (\w+)\n", re.MULTILINE)
 _COMMENT = re.compile(r"\A(?:#.*\n)+")
 
@@ -38,7 +38,7 @@ def _text(query: str) -> str:
 @lru_cache(1024)
 def _adapted(query: str, graphs: tuple[str | None, ...], options: tuple[str, ...]) -> str:
     def scoped(match: re.Match[str]) -> str:
-        pattern = " ".join(match.groups()[:: -1 if "object" in options else 1])
+        pattern = " ".join(match.groups()[:3][:: -1 if "object" in options and not match[4] else 1])
         if graphs == (None,):
             return f"{pattern} ."
         groups = [_in_graph(pattern, graph, f"?graph{match.start()}") for graph in graphs]

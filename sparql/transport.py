@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import socket
 from email.message import Message
 from functools import cache
 from http.client import HTTPException
@@ -19,10 +20,12 @@ from kgpop.errors import InputError, StoreError
 from kgpop.secrets import shown
 from kgpop.sparql.failures import Failed, Unavailable, failure_of
 from kgpop.sparql.graph import TooLarge
+from kgpop.sparql.workers import require_machine
 
 ATTEMPTS = 4
 # A shorter part of a query string is no secret, and hiding it would garble messages.
 _SHORTEST_SECRET = 4
+_LOOPBACK = re.compile(r"(.*\.)?localhost\.?|(127|0)[\d.]*|[0:]+1?")
 
 
 class _NoRedirects(request.HTTPRedirectHandler):
@@ -77,6 +80,7 @@ class Transport:
         self._token = os.environ.get("KGPOP_TOKEN", "").strip()
         self._basic = base64.b64encode(f"{self._user}:{self._password}".encode(errors="surrogateescape")).decode()
         self._wants_digest = False
+        self._machine = socket.gethostname() if _LOOPBACK.fullmatch(parts.hostname) else None
         contact = quote(os.environ.get("KGPOP_CONTACT", "").strip(), safe=" @:/;,+?=&#~")
         self._agent = _product() + f" ({contact})" * bool(contact)
         if not (self._token.isascii() and self._token.isprintable()):
@@ -90,6 +94,7 @@ class Transport:
     )
     def send(self, text: str, accept: str = "application/sparql-results+json") -> tuple[bytes, Message]:
         """Post a query or an update. Every update of kgpop's is idempotent, so a retry is safe."""
+        require_machine(self._machine)
         login = self._digest_login()
         try:
             with request.build_opener(_NoRedirects, login).open(

@@ -12,9 +12,10 @@ from kgpop.shapes.roles import Role, role_numbers
 from kgpop.shapes.terms import frame
 from kgpop.shapes.turtle import Prefixes
 from kgpop.shapes.vocabulary import SH
-from kgpop.sparql.graph import Graph, in_parallel
+from kgpop.sparql.graph import Graph
 from kgpop.sparql.mining import MOST_RELATIONS
 from kgpop.sparql.sets import co_occurrence, numbered_relations
+from kgpop.sparql.workers import in_parallel
 
 
 def violations(graph: Graph, shapes: Sequence[RoleShape]) -> pl.DataFrame:

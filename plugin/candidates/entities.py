@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from functools import cached_property, partial
-from operator import call
 
 import polars as pl
 
@@ -15,13 +14,14 @@ from kgpop.shapes.literals import Literal
 from kgpop.shapes.names import Likeness, Name
 from kgpop.shapes.terms import frame, literal, local_name, mint
 from kgpop.shapes.vocabulary import ALIASES, LABELS, OWL, OWN, TYPES
-from kgpop.sparql.graph import Graph, in_parallel
+from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import entity_roles, relation_triples, role_values
 
 NAMING = (*LABELS, *ALIASES)
 # The names of a larger endpoint are not fetched. `size_probe.rq` counts up to this.
 MOST_INDEXED_TRIPLES = 10_000_000
 _LONGEST_NAME = 500
+_KEPT = ("labels", "keys of labels", "addresses", "keys of addresses")
 
 
 class Entities:
@@ -35,11 +35,18 @@ class Entities:
     @cached_property
     def _indexes(self) -> tuple[NameIndex, NameIndex]:
         """By label, and by IRI where that says something else."""
-        sides = (partial(self._graph.select, "entities", options=[side]) for side in ("subject", "object"))
-        labels, *entities = in_parallel(call, (partial(relation_triples, self._graph, list(NAMING)), *sides))
+        if len(kept := self._graph.shelf.get(_KEPT)) == len(_KEPT):
+            labelled, label_keys, addressed, address_keys = (kept[name].table for name in _KEPT)
+            indexes = NameIndex(labelled, label_keys), NameIndex(addressed, address_keys)
+            _add(indexes, kept[_KEPT[0]].written)
+            return indexes
+        sides = (partial(Graph.select, query="entities", options=[side]) for side in ("subject", "object"))
+        labels, *entities = self._graph.run([partial(relation_triples, relations=list(NAMING)), *sides])
         labelled, addressed = _by_label(labels), _by_address(pl.concat(entities)["entity"].unique())
         addressed = addressed.join(labelled, on=["name", "term"], how="anti")
-        return NameIndex(labelled["name"], labelled["term"]), NameIndex(addressed["name"], addressed["term"])
+        indexes = NameIndex(labelled), NameIndex(addressed)
+        self._graph.shelf.put(dict(zip(_KEPT, (labelled, indexes[0].keys, addressed, indexes[1].keys), strict=True)))
+        return indexes
 
     def prepare(self) -> None:
         if self.is_indexed:
@@ -47,11 +54,7 @@ class Entities:
 
     def record(self, written: pl.DataFrame) -> None:
         if "_indexes" in vars(self):
-            labels = _by_label(written.filter(pl.col("predicate").is_in(NAMING)))
-            addresses = _by_address(pl.concat([written["subject"], written["object"]]).unique())
-            for index, rows in zip(self._indexes, (labels, addresses), strict=True):
-                for name, term in rows.select("name", "term").rows():
-                    index.add(name, term)
+            _add(self._indexes, written)
 
     def find(self, name: Name, relation: str) -> list[Hit]:
         """The best first. A label outranks an IRI that matches as well."""
@@ -111,6 +114,14 @@ class Entities:
             return []
         found = self._graph.select("pair_relations", frame(pairs, ("entity", "value")))
         return sorted({pairs[key][0] for key in found["key"]})
+
+
+def _add(indexes: tuple[NameIndex, NameIndex], written: pl.DataFrame) -> None:
+    labels = _by_label(written.filter(pl.col("predicate").is_in(NAMING)))
+    addresses = _by_address(pl.concat([written["subject"], written["object"]]).unique())
+    for index, rows in zip(indexes, (labels, addresses), strict=True):
+        for name, term in rows.select("name", "term").rows():
+            index.add(name, term)
 
 
 def _by_label(labels: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -26,11 +27,15 @@ class Hit(NamedTuple):
 class _Rows:
     """Row numbers by key. Only the keys' hashes are kept, as a dictionary would be far larger."""
 
-    def __init__(self, keys: Iterable[Iterable[str]]) -> None:
-        keyed = ((hash(key), row) for row, some in enumerate(keys) for key in some)
-        table = np.fromiter(keyed, dtype=np.dtype((np.int64, 2))).reshape(-1, 2)
-        self._hashes, self._rows = np.ascontiguousarray(table[np.argsort(table[:, 0])].T)
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table, self._hashes, self._rows = table, table["hash"].to_numpy(), table["row"].to_numpy()
         self._added: dict[str, list[int]] = defaultdict(list)
+
+    @classmethod
+    def of(cls, keys: Iterable[Iterable[str]]) -> "_Rows":
+        keyed = ((crc32(key.encode()), row) for row, some in enumerate(keys) for key in some)
+        table = np.fromiter(keyed, dtype=np.dtype((np.uint32, 2))).reshape(-1, 2)
+        return cls(pl.DataFrame({"hash": table[:, 0], "row": table[:, 1]}).sort("hash"))
 
     def add(self, keys: Iterable[str], row: int) -> None:
         for key in keys:
@@ -38,21 +43,30 @@ class _Rows:
 
     def having(self, key: str, most: int | None = None) -> list[int]:
         """None at all if there are more than `most`."""
-        start, end = self._hashes.searchsorted([hash(key), hash(key) + 1])
+        code = np.uint32(crc32(key.encode()))
+        start, end = self._hashes.searchsorted(code), self._hashes.searchsorted(code, "right")
         added = self._added.get(key, [])
         return [] if most and end - start + len(added) > most else self._rows[start:end].tolist() + added
 
 
 class NameIndex:
-    def __init__(self, names: pl.Series | None = None, terms: pl.Series | None = None) -> None:
-        self._names, self._terms = (strings([]) if column is None else column for column in (names, terms))
+    def __init__(self, named: pl.DataFrame | None = None, keys: pl.DataFrame | None = None) -> None:
+        """From each `name` with its `term`, and the `keys` that an earlier index of those had."""
+        self._names, self._terms = (strings([]) if named is None else named[column] for column in ("name", "term"))
         self._added: list[tuple[str, str]] = []
+        self._by_key = _Rows.of(self._all_keys()) if keys is None else _Rows(keys)
+
+    def _all_keys(self) -> Iterator[Iterable[str]]:
         named = zip(self._names, plain_keys(self._names), strict=True)
-        self._by_key = _Rows((plain,) if plain else _keys(name) for name, plain in named)
+        return ((plain,) if plain else _keys(name) for name, plain in named)
+
+    @property
+    def keys(self) -> pl.DataFrame:
+        return self._by_key.table
 
     @cached_property
     def _by_word(self) -> _Rows:
-        return _Rows(Wording.of(name).words for name in (*self._names, *(name for name, _ in self._added)))
+        return _Rows.of(Wording.of(name).words for name in (*self._names, *(name for name, _ in self._added)))
 
     def add(self, name: str, term: str) -> None:
         row = len(self._names) + len(self._added)

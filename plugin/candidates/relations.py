@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -57,7 +57,8 @@ class Relations:
         # Wikibase declares all of its relations, and a scan for them would not end.
         if self._graph.is_remote and self._schema.described_by:
             return set(self._schema.described_by)
-        return {name for name in self._graph.select("relations", options=["names"])["relation"] if name not in KGP}
+        used, written = self._graph.shelf.kept("relations", partial(self._graph.select, "relations", options=["names"]))
+        return {name for name in (*used["relation"], *written["predicate"]) if name not in KGP}
 
     @cached_property
     def _names(self) -> list[list[tuple[str, str]]]:

@@ -53,7 +53,7 @@ class Resolver:
         self._ends, self.predicates = EndReader(names), PredicateReader(names, mapping)
         self._new_entities = NewEntities(new_entity_base, names.entities) if new_entity_base else None
 
-    def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def resolve(self, rows: pl.DataFrame, encoded: pl.Series | None = None) -> pl.DataFrame:
         """The rows with terms for names, and with a `problem` and its kind of `failure` where none can be written.
 
         A literal gets the one spelling of its value, and its own as `spelling`. A name that several entities
@@ -65,7 +65,7 @@ class Resolver:
         rows = with_columns(rows, failure=mapped(rows["problem"], lambda _: "records"))
         if len(unread := self._unread(rows)):
             rows = self._with_terms(rows, unread)
-        return self._checked(self._names.spellings.respelled(rows))
+        return self._checked(self._names.spellings.respelled(rows, encoded))
 
     @property
     def descriptions(self) -> dict[str, list[tuple[str, str]]]:

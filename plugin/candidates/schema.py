@@ -1,7 +1,7 @@
 """The classes and properties of a graph, which are no individuals."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import polars as pl
 
@@ -19,6 +19,10 @@ def edits_ontology(predicate: str, stated_class: object = "") -> bool:
     term = str(stated_class) if predicate == RDF.type else predicate
     is_meta = term in OWL or term in SH or term in WIKIBASE or term in (RDFS.Class, RDFS.Datatype, RDF.Property)
     return predicate in _AXIOMS or (is_meta and term not in _ABOUT_INDIVIDUALS)
+
+
+def _classes_in(triples: pl.DataFrame) -> set[str]:
+    return set(triples.filter(pl.col("predicate").is_in(TYPES[:2]))["object"])
 
 
 class Schema:
@@ -57,11 +61,12 @@ class Schema:
 
     @cached_property
     def used_classes(self) -> set[str]:
-        return set(self._graph.select("used_classes")["class"]) - self.properties
+        used, written = self._graph.shelf.kept("classes", partial(self._graph.select, "used_classes"))
+        return set(used["class"]) - self.properties | _classes_in(written)
 
     def record(self, written: pl.DataFrame) -> None:
         if "used_classes" in vars(self):
-            self.used_classes |= set(written.filter(pl.col("predicate").is_in(TYPES[:2]))["object"])
+            self.used_classes |= _classes_in(written)
 
     def annotations(self, relations: list[str], properties: tuple[str, ...]) -> list[tuple[str, str, str]]:
         """The values that the relations have in some properties."""

@@ -1,20 +1,19 @@
 """An IRI can be spelled raw or percent-encoded, and as a browser shows it. The graph's own spelling wins."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 import polars as pl
 
-from kgpop.shapes.columns import distinct, replaced, those_matching, with_columns
+from kgpop.shapes.columns import distinct, grouped, mapped, replaced, those_matching, with_columns
 from kgpop.shapes.terms import escape_iri, frame, iri_as_spelled, literal, text_of
 from kgpop.sparql.graph import Graph
 
 _ILLEGAL = r"%(?i:2[02]|3[CE]|5[BCDE]|60|7[BCD]|25)"
 _HAS_TWO_SPELLINGS = rf"^<[^<].*([^\x00-\x7f]|%[89A-Fa-f]|{_ILLEGAL})"
 _ENCODED = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
-_SITE = re.compile(r"<https?://[^/>]*/([^/#>]*[/#])?")
+_SITE = r"^<https?://[^/>]*/(?:[^/#>]*[/#])?"
 _PROBES = 20
 _RAW = re.compile(r"[^\x00-\x7f]+")
 
@@ -26,6 +25,13 @@ def _other_spellings(graph: Graph, term: str) -> list[str]:
         if re.search(_ILLEGAL, term) and graph.takes_illegal_iris:
             others += [iri_as_spelled(re.sub(_ILLEGAL, lambda text: unquote(text[0]), one[1:-1])) for one in others]
     return [other for other in dict.fromkeys(others) if other != term]
+
+
+def _doubtful(terms: pl.Series, encoded: pl.Series | None) -> list[str]:
+    """Those that the graph may spell otherwise."""
+    if encoded is not None:
+        terms = terms.filter(terms.str.contains("%") | terms.is_in(mapped(encoded, unquote).implode()))
+    return those_matching(terms, _HAS_TWO_SPELLINGS)
 
 
 def _held(graph: Graph, terms: list[str], position: str) -> set[str]:
@@ -53,12 +59,13 @@ class Spellings:
     def held(self, term: str) -> str | None:
         return held_spellings(self._graph, [term]).get(term)
 
-    def respelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def respelled(self, rows: pl.DataFrame, encoded: pl.Series | None = None) -> pl.DataFrame:
+        """`encoded` are all of the graph's nodes that have escapes beyond ASCII, if those are known."""
         for position, columns in (("node", ("subject", "object")), ("relation", ("predicate",))):
             terms = distinct(pl.concat([rows[column] for column in columns]), in_order=False)
             others = [
                 (term, other)
-                for term in those_matching(terms, _HAS_TWO_SPELLINGS)
+                for term in _doubtful(terms, encoded if position == "node" else None)
                 for other in _other_spellings(self._graph, term)
             ]
             others += [
@@ -76,11 +83,8 @@ class Spellings:
 
     def _foreign(self, terms: pl.Series, position: str) -> list[str]:
         """The IRIs of sites that the graph may spell otherwise. A few of a site's IRIs show whether it does."""
-        by_site = defaultdict(list)
-        for term in terms.to_list():
-            if (site := _SITE.match(term)) and site[0] not in self._native:
-                by_site[site[0]].append(term)
-        probes = {term: site for site, terms in by_site.items() for term in sorted(terms)[:: len(terms) // _PROBES + 1]}
+        by_site = {site: own for site, own in grouped(terms, _SITE).items() if site not in self._native}
+        probes = {term: site for site, own in by_site.items() for term in own[:: len(own) // _PROBES + 1]}
         if probes:
             self._native.update(probes[term] for term in _held(self._graph, list(probes), position))
         return [term for site, terms in by_site.items() if site not in self._native for term in terms]

@@ -1,30 +1,35 @@
 """What is costly to learn of a graph and does not depend on a batch. It follows kgpop's own writes."""
 
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
+from itertools import filterfalse
 
 import numpy as np
 import polars as pl
 
 from kgpop.errors import InputError
 from kgpop.knowledge.context import Context
+from kgpop.knowledge.counts import STATISTICS, Counts
 from kgpop.knowledge.neighbours import Hubs, fetch_profiles, with_links
 from kgpop.knowledge.surveying import survey_of
 from kgpop.knowledge.web import fetch_web
 from kgpop.shapes.clues import Clues
-from kgpop.shapes.columns import distinct
+from kgpop.shapes.columns import distinct, with_columns
 from kgpop.shapes.document import Shapes
 from kgpop.shapes.kinds import ClueKind
+from kgpop.shapes.literals import canonical
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Scope, Survey
+from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.vocabulary import OWL, TYPES, is_bookkeeping
-from kgpop.sparql.graph import Graph, in_background
-from kgpop.sparql.mining import MOST_RELATIONS, largest, mine_statistics, relation_sizes
+from kgpop.sparql.census import Census
+from kgpop.sparql.graph import Graph
+from kgpop.sparql.mining import MOST_RELATIONS
 from kgpop.sparql.runs.claims import claims_in_view
+from kgpop.sparql.samples import in_sample
 
 _MOST_PREPARED = 1_000_000
 Mine = Callable[[Scope], Sequence[ClueKind]]
@@ -37,45 +42,22 @@ class Knowledge:
         self._mines = bool(shapes.listings) or not (only_shapes or shapes.replaces_mining)
         self._survey: Survey | None = None
         self.web = cache(lambda: fetch_web(graph, self.survey().statistics))
-        self._started: Future[Survey] | None = None
-        self._is_whole = self._is_live = False
-        """Whether the statistics are of all relations, and whether they were counted here rather than read."""
-
-    def start_survey(self) -> None:
-        """Begin to survey the whole graph on another thread."""
-        if not self._survey and not self._started:
-            self._started = in_background(partial(self._surveyed, (), whole=True))
+        self.counts = Counts(graph, shapes.listings)
 
     def prepare(self, mine: Mine) -> None:
         """Mine now for every relation, where that is quick. The survey keeps what is costly in it."""
         counted = (survey := self.survey()).statistics
-        if self._mines and counted.facts[::2].sum() <= _MOST_PREPARED:
+        if self._mines and counted.triples <= _MOST_PREPARED:
             mine(Scope(survey, counted.relations, counted.relations, self._shapes.listings))
 
     def survey(self, wanted: Collection[str] = (), *, whole: bool = True) -> Survey:
-        """Statistics that include the wanted relations and, if `whole`, the graph's others."""
+        """With statistics that include the wanted relations and, if `whole`, the graph's others."""
         if len(wanted) > MOST_RELATIONS:
             raise InputError(f"the candidates have {len(wanted):,} relations, and the limit is {MOST_RELATIONS:,}")
-        if started := self._started:
-            self._started = None
-            started.result()
-        return self._surveyed(wanted, whole=whole)
-
-    def _surveyed(self, wanted: Collection[str], *, whole: bool) -> Survey:
-        factual = {name for name in wanted if not is_bookkeeping(name)}
-
-        def suffices(statistics: Statistics) -> bool:
-            missing = [name for name in factual if name not in statistics.numbers]
-            return not (missing and relation_sizes(self._graph, missing))
-
-        if self._survey and (self._is_whole or not whole) and suffices(self._survey.statistics):
-            return self._survey
-        listed = next(filter(suffices, (listing.statistics for listing in self._shapes.listings)), None)
-        counted = listed or mine_statistics(
-            self._graph, largest(relation_sizes(self._graph, None if whole else factual), factual)
-        )
-        self._is_whole, self._is_live = whole or listed is not None, listed is None
-        self._survey = survey_of(self._graph, counted)
+        counted = self.counts.including(wanted, whole=whole)
+        self.counts.forget_census()
+        if not self._survey or self._survey.statistics is not counted:
+            self._survey = survey_of(self._graph, counted)
         return self._survey
 
     def profiles(
@@ -86,6 +68,7 @@ class Knowledge:
         *,
         all_relations: bool = False,
         live: bool = False,
+        census: Census | None = None,
     ) -> Neighbourhood:
         """The roles and classes of the statements' nodes. `live` asks the graph even about hubs."""
         wanted, counted = set(distinct(statements["predicate"]).to_list()), survey.statistics.numbers
@@ -97,8 +80,8 @@ class Knowledge:
         classes = (
             nodes.clear() if wanted.isdisjoint(TYPES) else statements.filter(pl.col("predicate").is_in(TYPES))["object"]
         )
-        hubs = Hubs(self._graph) if live else self._hubs
-        return fetch_profiles(self._graph, hubs, nodes, classes, relations, survey.ontology.parents)
+        roles = census.roles if census else (Hubs(self._graph) if live else self._hubs).roles
+        return fetch_profiles(self._graph, roles, nodes, classes, relations, survey.ontology.parents)
 
     def context(self, survey: Survey, profiles: Neighbourhood, candidates: Triples, mine: Mine) -> Context:
         facts, numbering = with_links(self._graph, profiles, candidates), profiles.numbering
@@ -107,7 +90,7 @@ class Knowledge:
             own = own[np.unique(claims_in_view(self._graph, numbering.decode(own))["key"])]
         background = facts.minus(own)
         if len(own):
-            counted = _revised(survey.statistics, facts, background) if self._is_live else survey.statistics
+            counted = _revised(survey.statistics, facts, background) if self.counts.is_live else survey.statistics
             survey = replace(survey, statistics=counted, samples=survey.samples.without(numbering.decode(own)))
         scope = self.scope(survey, facts, candidates)
         with_literals = numbering.relations_of(candidates[candidates.object >= numbering.entities])
@@ -128,22 +111,28 @@ class Knowledge:
     def clues(self, scope: Scope, mine: Mine) -> Clues:
         return Clues.combine(mine(scope), self._shapes.clues)
 
-    def record(self, facts: Neighbourhood, written: Triples) -> None:
-        """Take in triples that were added to the graph, beside these facts."""
+    def record(self, facts: Neighbourhood, accepted: Triples, written: pl.DataFrame) -> None:
+        """Take in the candidates that were added beside these facts. What was `written` may describe them too."""
         assert self._survey
-        terms = facts.numbering.decode(written)
-        self._hubs.forget(terms["object"])
-        survey = replace(self._survey, select=cache(self._graph.select), samples=self._survey.samples.plus(terms))
-        if self._is_live:
-            relations = {
-                *survey.statistics.relations,
-                *(name for name in set(terms["predicate"]) if not is_bookkeeping(name)),
-            }
-            statistics = _revised(survey.statistics.over(sorted(relations)), facts, facts.plus(written))
-            survey = replace(survey, statistics=statistics)
-        if OWL.sameAs in terms["predicate"]:
-            survey = replace(survey, ontology=replace(survey.ontology, has_aliases=True))
-        self._survey = survey
+        survey, counts = self._survey, self.counts
+        written = with_columns(written.select(TRIPLE), object=canonical(written["object"]))
+        self._hubs.forget(written["object"])
+        if counts.is_live:
+            relations = {*survey.statistics.relations, *filterfalse(is_bookkeeping, set(written["predicate"]))}
+            after = facts.plus(accepted)
+            if not self._graph.is_remote and (accepted.object >= accepted.entities).any():
+                after = with_links(self._graph, after, accepted, to_literals=True)
+            counts.statistics = _revised(survey.statistics.over(sorted(relations)), after.minus(accepted), after)
+        counted = counts.statistics or survey.statistics
+        self._survey = Survey(
+            counted,
+            replace(survey.ontology, has_aliases=True) if OWL.sameAs in written["predicate"] else survey.ontology,
+            cache(self._graph.select),
+            survey.samples.plus(in_sample(counted, written)),
+        )
+        self._graph.shelf.record(
+            written, {STATISTICS: counted.to_table if counts.is_live and counts.is_whole else None}
+        )
 
 
 def _revised(statistics: Statistics, before: Neighbourhood, after: Neighbourhood) -> Statistics:

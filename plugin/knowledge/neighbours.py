@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kgpop.shapes.arrays import find, nothing, numbered
+from kgpop.shapes.arrays import find, nothing
 from kgpop.shapes.columns import distinct, matching, positions, strings, take, with_columns
 from kgpop.shapes.literals import canonical
 from kgpop.shapes.neighbourhood import Holding, Neighbourhood
@@ -33,7 +33,10 @@ class Hubs:
         for entity in self._roles.keys() & set(entities):
             del self._roles[entity]
 
-    def incoming(self, entities: pl.Series) -> pl.DataFrame:
+    def roles(self, entities: pl.Series) -> pl.DataFrame:
+        return pl.concat([roles_on(self._graph, entities, Side.SUBJECT), self._incoming(entities)])
+
+    def _incoming(self, entities: pl.Series) -> pl.DataFrame:
         is_kept = np.array([entity in self._roles for entity in entities.to_list()], dtype=bool)
         asked = np.flatnonzero(~is_kept)
         rows = roles_on(self._graph, take(entities, asked), Side.OBJECT)
@@ -71,7 +74,7 @@ class _Lookup:
 
 def fetch_profiles(
     graph: Graph,
-    hubs: Hubs,
+    roles_of: Callable[[pl.Series], pl.DataFrame],
     nodes: pl.Series,
     classes: pl.Series,
     choose_relations: Callable[[set[str]], set[str]],
@@ -83,16 +86,15 @@ def fetch_profiles(
     """
     numbering = Numbering.of(nodes)
     entities = numbering.nodes[: numbering.entities]
-    outgoing = roles_on(graph, entities, Side.SUBJECT)
-    rows = pl.concat([outgoing, hubs.incoming(entities)])
+    rows = roles_of(entities)
     numbering = replace(numbering, relations=sorted(choose_relations(set(distinct(rows["relation"]).to_list()))))
     relation, shape = numbering.relation_numbers(rows["relation"]), (len(numbering.nodes), 2 * len(numbering.relations))
     key, side, count = (rows[name].to_numpy()[relation >= 0] for name in ("key", "side", "n"))
     values = tally(key, 2 * relation[relation >= 0] + side, count, shape)
 
-    typed = np.flatnonzero(positions(outgoing["relation"], strings(list(TYPES))) >= 0)
-    member = outgoing["key"].to_numpy()[typed]
-    asked = {"entity": take(entities, member), "relation": take(outgoing["relation"], typed), "side": 0 * member}
+    typed = np.flatnonzero((positions(rows["relation"], strings(list(TYPES))) >= 0) & (rows["side"].to_numpy() == 0))
+    member = rows["key"].to_numpy()[typed]
+    asked = {"entity": take(entities, member), "relation": take(rows["relation"], typed), "side": 0 * member}
     types = role_values(graph, pl.DataFrame(asked))
     is_class = np.flatnonzero(matching(types["object"], "^<"))
     member, had = member[types["key"].to_numpy()[is_class]], take(types["object"], is_class)
@@ -103,15 +105,16 @@ def fetch_profiles(
     )
 
 
-def with_links(graph: Graph, profiles: Neighbourhood, candidates: Triples) -> Neighbourhood:
-    """With the relations between each candidate's ends. To a literal, only the candidates' own relations are sought."""
+def with_links(
+    graph: Graph, profiles: Neighbourhood, candidates: Triples, *, to_literals: bool = False
+) -> Neighbourhood:
+    """With the relations between each candidate's ends. To a literal, only their own are sought as a rule."""
     numbering, (nodes, roles) = profiles.numbering, profiles.values.shape
-    ends = np.stack([candidates.subject, candidates.object])
-    ends = np.hstack([ends, ends[::-1]])
-    first, second = ends[:, numbered(*ends)[1]]
-    pairs = first * nodes + second
+    pairs = candidates.pairs(nodes)
+    first, second = np.divmod(pairs, nodes)
     # Only a subject of something can be linked to an object of something.
     is_subject, is_object = (profiles.values @ (np.arange(roles) % 2 == side) > 0 for side in Side)
+    is_object[numbering.entities :] = to_literals
     asked = np.flatnonzero(is_subject[first] & is_object[second])
     question = {
         "key": asked,
@@ -122,7 +125,7 @@ def with_links(graph: Graph, profiles: Neighbourhood, candidates: Triples) -> Ne
     relation = numbering.relation_numbers(found["relation"])
 
     valued = candidates[(candidates.object >= numbering.entities) & is_subject[candidates.subject]].distinct()[0]
-    valued = valued[held(graph, numbering.decode(valued))] if len(valued) else valued
+    valued = valued[held(graph, numbering.decode(valued)) if len(valued) and not to_literals else nothing()]
     pair = np.append(found["key"].to_numpy()[relation >= 0], find(valued.subject * nodes + valued.object, pairs))
     role = 2 * np.append(relation[relation >= 0], valued.relation)
     reverse = find(second[pair] * nodes + first[pair], pairs)

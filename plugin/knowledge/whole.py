@@ -43,7 +43,7 @@ class WholeGraph:
         classes = tally(member[member >= 0], positions(types["object"], names)[member >= 0], 1, (nodes, len(names)))
 
         codes = np.append(triples.subject * nodes + triples.object, triples.object * nodes + triples.subject)
-        pairs = np.unique(codes)
+        pairs = triples.pairs(nodes)
         links = tally(
             find(codes, pairs), np.append(2 * triples.relation, 2 * triples.relation + 1), 1, (len(pairs), roles)
         )

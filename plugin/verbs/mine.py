@@ -1,6 +1,7 @@
 """`mine`: what a graph's relations require, as SHACL."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from kgpop.candidates.schema import Schema
 from kgpop.connection import Connection, GraphInput, require_triples
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
+from kgpop.knowledge.counts import STATISTICS
 from kgpop.knowledge.surveying import survey_of
 from kgpop.loaders.streams import open_source
 from kgpop.notebook import table_html
@@ -57,7 +59,7 @@ class Mined:
         counted = self.listing.statistics
         return {
             "relations": len(counted.relations),
-            "triples": int(counted.facts[::2].sum()),
+            "triples": counted.triples,
             "entities": counted.entities,
             "hard": self.clues.counts(Grade.HARD),
             "soft": self.clues.counts(Grade.SOFT),
@@ -102,20 +104,24 @@ def mine(
     *,
     relations: FilePath | Iterable[str] | None = None,
     preset: Preset = "default",
+    executor: Executor | None = None,
     progress: Progress = silent,
 ) -> Mined:
     """Mine clues for all relations that state facts, or for `relations`: IRIs or names, or a file with one a line."""
     strategy, chosen = strategy_for(preset), None if relations is None else _relation_list(relations)
-    with closing(Connection.to(graph).open()) as opened:
+    with closing(Connection.to(graph).open(executor)) as opened:
         require_triples(opened)
         progress("mine", 0, None)
         sizes, notes = _sizes(opened, None if chosen is None else _relations(opened, chosen))
         counted = mine_statistics(opened, largest(sizes))
+        if chosen is None:
+            opened.shelf.put({STATISTICS: counted.to_table()})
         budget = 2 * MOST_LISTED_COUNTS - 4 * counted.shared_pairs.nnz
         counted = _largest_within(counted, counted.overlap.astype(bool).toarray(), budget)
         scope = Scope(survey_of(opened, counted), counted.relations, counted.relations)
         clues = strategy.enforced(Clues(strategy.mine(scope)))
         unenforced = unenforced_axioms(opened, scope.survey.ontology)
+        notes += opened.workers.take_notes() if opened.workers else []
     if unenforced:
         notes.append(f"these axioms are not enforced: {', '.join(f'{n:,} {name}' for name, n in unenforced.items())}")
     exclusions = clues[Exclusions]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 import pyoxigraph as ox
 
-from kgpop.shapes.terms import document, frame, nodes, spell
+from kgpop.shapes.terms import frame, nodes, quads_of, spell
 from kgpop.shapes.vocabulary import KGP
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.runs.claims import claims_of, reifiers, release_quads
@@ -29,7 +29,7 @@ def with_releases(graph: Graph, batches: Iterable[list[ox.Quad]]) -> Iterator[li
         yield batch
     if stated:
         released = claims.join(pl.concat(stated), on=["reifier", "into"], how="semi")
-        yield list(ox.parse(document(release_quads(released)), ox.RdfFormat.N_QUADS))
+        yield list(quads_of(release_quads(released)))
 
 
 def _graph_term(quad: ox.Quad) -> str:
