@@ -40,7 +40,9 @@ def read_candidates(
         if len(paths) + len(records.rows) > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
-    numbered = (with_columns(rows, input=pl.Series(np.full(len(rows), n))) for n, rows in enumerate(parts))
+    numbered = (
+        with_columns(rows, input=pl.Series(np.full(len(rows), n, dtype=np.int32))) for n, rows in enumerate(parts)
+    )
     return _with_nodes(pl.concat(numbered))
 
 

@@ -1,5 +1,6 @@
 """Decisions files, a curator's labels, which are the same files with a verdict column, and tables of gold facts."""
 
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,13 +33,16 @@ _VERDICTS = {
 }
 
 
-def format_decisions(decisions: pl.DataFrame, path: Path) -> str:
-    if (suffix := path.suffix.lower()) == ".jsonl":
-        return decisions.write_ndjson()
+def format_decisions(parts: Iterable[pl.DataFrame], path: Path) -> Iterator[str]:
+    suffix = path.suffix.lower()
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     as_text = pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1").str.replace_all(r"[\t\r\n]+", " ")
-    # Without a byte-order mark, Excel takes a CSV file for Windows-1252.
-    return "\ufeff" * (suffix == ".csv") + decisions.with_columns(as_text).write_csv(separator=_SEPARATORS[suffix])
+    yield "\ufeff" * (suffix == ".csv")  # without this mark, Excel takes the file for Windows-1252
+    for n, rows in enumerate(parts):
+        if suffix == ".jsonl":
+            yield rows.write_ndjson()
+        else:
+            yield rows.with_columns(as_text).write_csv(separator=_SEPARATORS[suffix], include_header=not n)
 
 
 def read_triples_table(source: Source, fields: Fields) -> pl.DataFrame:

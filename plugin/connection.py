@@ -69,7 +69,7 @@ class Connection:
 
     def open(self, executor: Executor | None = None) -> Graph:
         graph = self._open()
-        graph.workers = Workers(executor) if executor and graph.is_portable else None
+        graph.workers = Workers(executor) if executor else None
         return graph
 
     def _open(self) -> Graph:

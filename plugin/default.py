@@ -16,7 +16,7 @@ from kgpop.confidence.model import ConfidenceModel, shipped_model
 from kgpop.confidence.precision import measured_threshold
 from kgpop.confidence.remarks import Remarks, Shift, advice, effects
 from kgpop.confidence.verifier import SUREST, Verifier
-from kgpop.evidence import Case
+from kgpop.evidence import Case, evidence_kinds
 from kgpop.evidence.soft_clues import soft_breaks
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
@@ -61,7 +61,8 @@ class Default(Strategy):
             return Linking.fixed(mentions)
         links, triples, (statement, subject, value) = mentions.links, mentions.triples, mentions.readings
         held = triples.holdings
-        breaks = total(held.triple, soft_breaks(held, context)[0][held.holding], len(triples))
+        breaks = soft_breaks(held, context.background, context.clues[Exclusions].grades)[0]
+        breaks = total(held.triple, breaks[held.holding], len(triples))
         support = reading_support(context.background.holds(triples), context.contradicts_graph(triples), breaks)
         belief = link_posteriors(mentions, support)
         worth = mentions.score[statement] * np.minimum(support, 1) * belief[subject] * belief[value]
@@ -80,7 +81,7 @@ class Default(Strategy):
         measured = Measurements.of(case)
         lessons = self.lessons.untaught(measured.lessons(verdicts, self.model))
         model, influence = self.lessons.plus(lessons).applied_to(self.model)
-        odds, weights = measured.odds(model), self.model.weights_of(measured.evidence)
+        odds, weights = measured.odds(model), self.model.weights_of(evidence_kinds())
         untaught = odds if model is self.model else measured.odds(self.model)
         by_verdicts = odds - untaught + measured.offsets(self.model)
         shifts = [Shift("verdicts", by_verdicts, "its like were labelled right", "its like were labelled wrong")]
@@ -105,21 +106,19 @@ class Default(Strategy):
             notes += [f"the verdicts bear out a threshold of {threshold:g}"] * (threshold < self.min_confidence)
         confidence = np.where(verdicts.given, verdicts.right, own)
         favoured = confidence >= threshold
-        remarks = Remarks(measured, weights, shifts, favoured)
         return Assessment(
             confidence=confidence,
             weight=confidence,
             admitted=np.ones(len(batch), dtype=bool),
-            remark=remarks.texts(),
+            remarks=Remarks(case, measured.measures, weights, shifts, favoured),
             notes=notes + advice(case, favoured),
-            rival=remarks.rivals(),
             model=model.with_batch(name, case.record.tallies),
             tallies=case.record.tallies,
             lessons=lessons,
             threshold=threshold if min_confidence is None else None,
             own=own,
             unaided=expit(odds - by_verdicts).round(6),
-            effects=partial(effects, measured, weights, shifts),
+            effects=partial(effects, measured.measures, weights, shifts),
         )
 
     def _entailment(self, verifier: Verifier, case: Case, margin: Floats) -> Floats:

@@ -13,14 +13,19 @@ from kgpop.secrets import shown
 FilePath = str | PathLike[str]
 
 
-def write_file(path: FilePath, content: str | bytes) -> None:
-    data, target = content.encode() if isinstance(content, str) else content, Path(path)
+def write_file(path: FilePath, content: str | bytes | Iterable[str]) -> None:
+    def fill(file: Path) -> None:
+        with file.open("wb") as stream:
+            for piece in [content] if isinstance(content, str | bytes) else content:
+                stream.write(piece.encode() if isinstance(piece, str) else piece)
+
+    target = Path(path)
     draft = target.resolve().with_name(f".kgpop-{uuid.uuid4().hex}")
     try:
         if target.exists() and not target.is_file():  # such as /dev/stdout, which must not be replaced
-            target.write_bytes(data)
+            fill(target)
         else:
-            draft.write_bytes(data)
+            fill(draft)
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target.resolve())

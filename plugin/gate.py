@@ -21,7 +21,7 @@ from kgpop.decisions.descriptions import allowed_descriptions
 from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.population import Population
 from kgpop.decisions.review import Review
-from kgpop.decisions.table import decision_table
+from kgpop.decisions.table import DecisionTable
 from kgpop.errors import InputError, StoreError
 from kgpop.files import FilePath
 from kgpop.interrupts import finishing
@@ -34,15 +34,15 @@ from kgpop.memory.ledger import Ledger
 from kgpop.memory.recall import Memory, fact_of
 from kgpop.presets import Preset, strategy_for
 from kgpop.request import Options, Request
-from kgpop.selection.joint import Mentions
+from kgpop.selection.best_set import Solve
 from kgpop.selection.problem import Problem, Solution
 from kgpop.selection.solver import Solver
 from kgpop.shapes.columns import strings
 from kgpop.shapes.document import Shapes
 from kgpop.shapes.literals import canonical
 from kgpop.shapes.roles import Fact
+from kgpop.shapes.spilling import end_step
 from kgpop.shapes.vocabulary import KGP
-from kgpop.sparql.census import Census
 from kgpop.sparql.runs.records import list_runs
 from kgpop.sparql.runs.writing import Overtaken, write_run
 from kgpop.strategy import Strategy
@@ -197,20 +197,11 @@ class Gate:
         timed, solve = request.timed, partial(self._solve, request)
         self._solver.restart(request.time_limit)
         self._solver.expect(len(request.statements))
-        with timed("read"):
-            resolver = Resolver(self.graph, self._names, request.new_entity_base, request.mapping)
-            with timed("mine"):
-                census = self._knowledge.counts.census(len(request.statements) * self.strategy.surveys_whole_graph)
-            proposals = Proposals.split(resolver.resolve(request.statements, census.encoded if census else None))
-            unmatched = resolver.predicates.commonest_unmatched()
-            labels, memory = Labels.resolve(request.labels, resolver), self._memory
-            strategy = self.strategy.for_batch(proposals).remembering(memory.model, memory.lessons)
-            proposals = memory.completed(proposals, labels, self.graph, retract=request.retract)
-        with timed("mine"):
-            mentions, context = self._look_up(proposals, strategy, census)
+        resolver = Resolver(self.graph, self._names, request.new_entity_base, request.mapping)
+        batch, context, strategy, labels, unmatched = self._batch(request, resolver, solve)
         with timed("score"):
-            batch = Batch.of(proposals, context.facts.numbering, mentions, strategy.link(mentions, context, solve))
-            verdicts = Verdicts.match(labels, batch, memory.said)
+            end_step(len(batch))
+            verdicts = Verdicts.match(labels, batch, self._memory.said)
             described = allowed_descriptions(resolver.descriptions, batch, context)
             judgement = Judgement.of(
                 strategy,
@@ -223,7 +214,8 @@ class Gate:
                 request.time_limit,
                 request.retract,
             )
-            table, change, review = decision_table(judgement), change_for(judgement), Review.of(judgement, solve)
+            end_step(len(batch))
+            table, change, review = DecisionTable(judgement), change_for(judgement), Review.of(judgement, solve)
         result = Population(
             objective=judgement.selection.objective,
             bound=judgement.selection.bound,
@@ -236,20 +228,36 @@ class Gate:
             unused_labels=verdicts.unused,
             unmatched_relations=unmatched,
             model=judgement.field.assessment.model,
-            table=table,
+            decided=table,
             change=change,
             connection=self.connection,
         )
         return result, judgement, labels
 
-    def _look_up(self, proposals: Proposals, strategy: Strategy, census: Census | None) -> tuple[Mentions, Context]:
-        survey = self._knowledge.survey(proposals.relations, whole=strategy.surveys_whole_graph)
-        profiles = self._knowledge.profiles(
-            survey, proposals.usable, proposals.nodes(), all_relations=strategy.numbers_all_relations, census=census
-        )
-        mentions = proposals.numbered(profiles.numbering)
-        context = self._knowledge.context(survey, profiles, mentions.triples, strategy.mine)
-        return mentions, replace(context, clues=strategy.enforced(context.clues))
+    def _batch(
+        self, request: Request, resolver: Resolver, solve: Solve
+    ) -> tuple[Batch, Context, Strategy, Labels, list[dict[str, object]]]:
+        """With the commonest relation names that match nothing."""
+        timed, memory, knowledge = request.timed, self._memory, self._knowledge
+        with timed("mine"):
+            census = knowledge.counts.census(len(request.statements) * self.strategy.surveys_whole_graph)
+            end_step(len(request.statements))
+        with timed("read"):
+            proposals = Proposals.split(resolver.resolve(request.statements, census))
+            unmatched, labels = resolver.predicates.commonest_unmatched(), Labels.resolve(request.labels, resolver)
+            strategy = self.strategy.for_batch(proposals).remembering(memory.model, memory.lessons)
+            proposals = memory.completed(proposals, labels, self.graph, retract=request.retract)
+        with timed("mine"):
+            survey = knowledge.survey(proposals.relations, whole=strategy.surveys_whole_graph)
+            profiles = knowledge.profiles(
+                survey, proposals.usable, proposals.nodes(), all_relations=strategy.numbers_all_relations, census=census
+            )
+            mentions = proposals.numbered(profiles.numbering)
+            context = knowledge.context(survey, profiles, mentions.triples, strategy.mine)
+            context = replace(context, clues=strategy.enforced(context.clues))
+        with timed("score"):
+            batch = Batch.of(proposals, profiles.numbering, mentions, strategy.link(mentions, context, solve))
+        return batch, context, strategy, labels, unmatched
 
     def _solve(self, request: Request, problem: Problem) -> Solution:
         with request.timed("solve"):
@@ -273,9 +281,10 @@ class Gate:
 
     def _write(self, request: Request, result: Population, judgement: Judgement, labels: Labels) -> Population:
         change, timed = result.change, request.timed
+        end_step(len(judgement.batch))
         with timed("write"):
             agrees = partial(still_agrees, judgement, self._knowledge)
-            remember = partial(self._memory.record, judgement, labels, result.table)
+            remember = partial(self._memory.record, result.decided, labels)
             plan = write_run(
                 self.graph,
                 change,

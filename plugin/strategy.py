@@ -29,11 +29,9 @@ class Assessment:
     weight: Floats
     admitted: Mask
     """False where the strategy rules a candidate out before any clue does."""
-    remark: pl.Series
-    """What moved each confidence, in words."""
+    remarks: Callable[[Ints], tuple[pl.Series, Ints]]
+    """For some candidates, what moved each confidence in words, and the other candidate that those are about or -1."""
     notes: list[str] = field(default_factory=list)
-    rival: Ints | None = None
-    """For each candidate, the one that its remark is about, or -1."""
     model: ConfidenceModel | None = None
     """With what the batch has taught it."""
     tallies: Tallies = field(default_factory=dict)

@@ -6,25 +6,50 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Ints = NDArray[np.int64]
+from kgpop import settings
+
+Ints = NDArray[np.signedinteger[Any]]
+"""Of 64 bits, unless they are only kept."""
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 
 def numbered(*keys: Ints) -> tuple[Ints, Ints]:
     """A number for each row's combination of keys, in their sorted order, and one row for each number."""
-    code = np.zeros(len(keys[0]), dtype=np.int64)
-    if len(code) <= 1:
+    code = np.zeros(size := len(keys[0]), dtype=np.int64)
+    if size <= 1:
         return code, code
     for key in keys:
-        low, span = key.min(initial=0), int(key.max(initial=0) - key.min(initial=0)) + 1
-        if int(code.max(initial=0)) * span >= 2**62:
-            code = np.unique(code, return_inverse=True)[1]
-        code = code * span + (key - low)
-    distinct, number = np.unique(code, return_inverse=True)
-    example = np.zeros(len(distinct), dtype=np.int64)
-    example[number[::-1]] = np.arange(len(number))[::-1]
-    return number, example
+        low, span = key.min(initial=0), int(key.max(initial=0)) - int(key.min(initial=0)) + 1
+        if int(code.max()) * span >= 2**62:
+            code = numbered(code)[0]
+        code *= span
+        code += key
+        code -= low
+    order = stable_order(code)
+    code, is_first = code[order], np.ones(size, dtype=bool)
+    np.not_equal(code[1:], code[:-1], out=is_first[1:])
+    code[order] = is_first.cumsum()
+    code -= 1
+    return code, order[is_first]
+
+
+def stable_order(codes: Ints) -> Ints:
+    """Of codes that are not negative. Sorting them with their rows packed in is several times faster than `argsort`."""
+    bits = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(codes, kind="stable")
+    packed = codes.astype(np.int64) << bits
+    packed |= np.arange(len(codes))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
+def parts(size: int, least: int = 0) -> list[slice]:
+    """So many rows in even parts, which bound the memory that work on them takes. There is always one."""
+    count = max(-(-size // max(settings.PART_SIZE, least)), 1)
+    return [slice(n * size // count, (n + 1) * size // count) for n in range(count)]
 
 
 def sorted_distinct(codes: Ints) -> Ints:
@@ -37,7 +62,7 @@ def matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """All (i, j) with left[i] == right[j], in order of i. Keys are small and not negative."""
     counts = np.bincount(right, minlength=left.max(initial=-1) + 1)
     i, place = runs((counts.cumsum() - counts)[left], counts[left])
-    return i, np.argsort(right, kind="stable")[place]
+    return i, stable_order(right)[place]
 
 
 def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
@@ -48,8 +73,10 @@ def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
 
 def find(codes: Ints, among: Ints) -> Ints:
     """Where each code stands in a sorted array, or -1."""
-    position = np.searchsorted(among, codes)
-    return np.where(np.append(among, -1)[position] == codes, position, -1)
+    if not len(among):
+        return np.full(np.shape(codes), -1)
+    position = np.minimum(np.searchsorted(among, codes), len(among) - 1)
+    return np.where(among[position] == codes, position, -1)
 
 
 def total(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
@@ -65,7 +92,8 @@ def greatest(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
 
 def ranks(group: Ints, values: Floats) -> Ints:
     """Each row's place in its group, from 0 for the largest value. Earlier rows win ties."""
-    order = np.lexsort((-values, group))
+    order = np.argsort(-values, kind="stable")
+    order = order[stable_order(group[order])]
     counts = np.bincount(group)
     result = np.empty(len(group), dtype=np.int64)
     result[order] = np.arange(len(group)) - (counts.cumsum() - counts)[group[order]]

@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from kgpop.shapes.arrays import Ints
+from kgpop.shapes.arrays import Ints, Mask, marked
 from kgpop.shapes.kinds import Clashes, ClueKind, Grade, Rivalry
 from kgpop.shapes.kinds.rules import Rule, Rules
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.roles import Fact
-from kgpop.shapes.triples import Triples
+from kgpop.shapes.triples import Triples, in_parts
 
 K = TypeVar("K", bound=ClueKind)
 
@@ -32,6 +32,10 @@ class Clues:
         """Those of all kinds, and the kind of each."""
         return _joined([kind.clashes(triples, facts) for kind in self.kinds])
 
+    def are_broken(self, triples: Triples, facts: Neighbourhood) -> Mask:
+        """Which triples have a clash."""
+        return np.concatenate(in_parts(lambda some: marked(self.clashes(some, facts)[0].triple, len(some)), triples))
+
     def doubts(self, triples: Triples, facts: Neighbourhood) -> tuple[Clashes, Ints]:
         """The same for the soft rules."""
         return _joined(
@@ -40,8 +44,8 @@ class Clues:
 
     def rivalry(self, triples: Triples, facts: Neighbourhood) -> tuple[Rivalry, Ints]:
         """The seats of all kinds, and the kind of each."""
-        parts = [kind.rivalry(triples, facts) for kind in self.kinds]
-        return Rivalry.joined(parts), np.repeat(np.arange(len(parts)), [len(part.room) for part in parts])
+        by_kind = [kind.rivalry(triples, facts) for kind in self.kinds]
+        return Rivalry.joined(by_kind), np.repeat(np.arange(len(by_kind)), [len(one.room) for one in by_kind])
 
     def overlooked(self, triples: Triples, facts: Neighbourhood) -> Rivalry:
         """The seats of the kinds that may have left some out for a larger set of triples."""
@@ -79,6 +83,6 @@ class Clues:
         return {name: count for kind in self.kinds for name, count in kind.counts(grade).items()}
 
 
-def _joined(parts: list[Clashes]) -> tuple[Clashes, Ints]:
-    columns = (np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True))
-    return Clashes(*columns), np.repeat(np.arange(len(parts)), [len(part.triple) for part in parts])
+def _joined(by_kind: list[Clashes]) -> tuple[Clashes, Ints]:
+    columns = (np.concatenate(column) for column in zip(*(vars(one).values() for one in by_kind), strict=True))
+    return Clashes(*columns), np.repeat(np.arange(len(by_kind)), [len(one.triple) for one in by_kind])

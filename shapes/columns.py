@@ -6,6 +6,7 @@ calls, so short columns stay in Python. Patterns must mean the same to both.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -61,6 +62,21 @@ def take(column: pl.Series, rows: Ints | pl.Series) -> pl.Series:
     return strings([column[row] for row in np.asarray(rows).tolist()], column.name)
 
 
+def gathered(rows: pl.DataFrame, order: Ints) -> pl.DataFrame:
+    """Some rows. Columns of text that hold nothing take no memory."""
+    if len(order) <= SHORT:
+        return rows[order]
+    empty = {column.name for column in rows.get_columns() if column.dtype == pl.String and not column.count()}
+    filled = rows.drop(empty)[order]
+    return pl.DataFrame({name: nulls(len(order)) if name in empty else filled[name] for name in rows.columns})
+
+
+def interned(column: pl.Series) -> pl.Series:
+    """The same texts, with each held once and nothing else kept alive."""
+    values = column.drop_nulls().unique() + ""
+    return pl.concat([values, nulls(1)], rechunk=True).gather(positions(column, values) % (len(values) + 1))
+
+
 def positions(terms: pl.Series, among: pl.Series) -> Ints:
     """Where each term stands in `among`, which has no repeats, or -1."""
     if len(terms) + len(among) > 4 * SHORT:
@@ -104,13 +120,20 @@ def mapped(column: pl.Series, function: Callable[[str], object], dtype: type[pl.
     """The function of each value that is not null. In a long column it is called once for each distinct one."""
     if len(column) <= SHORT:
         return pl.Series(column.name, [None if text is None else function(text) for text in column.to_list()], dtype)
+    if not column.count() and dtype is pl.String:
+        return nulls(len(column)).alias(column.name)
     values = column.drop_nulls().unique()
     results = pl.Series(column.name, [*map(function, values.to_list()), None], dtype)
     return results.gather(positions(column, values) % len(results))
 
 
 def nulls(size: int) -> pl.Series:
-    return strings([None]).new_from_index(0, size)
+    return _nulls(1 << size.bit_length()).slice(0, size)
+
+
+@cache
+def _nulls(size: int) -> pl.Series:
+    return pl.Series("", [], pl.String).clear(size)
 
 
 def scattered(column: pl.Series, rows: Ints, values: Sequence[str | None]) -> pl.Series:

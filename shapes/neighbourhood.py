@@ -24,6 +24,10 @@ Lookup = Callable[[Sequence[Holding]], Sequence[Sequence[str]]]
 """The values that each entity has in a role, in order."""
 
 
+def _no_lookup(asked: Sequence[Holding]) -> list[list[str]]:
+    raise LookupError("a part of a neighbourhood cannot ask the graph")
+
+
 @dataclass(frozen=True)
 class Neighbourhood:
     numbering: Numbering
@@ -97,6 +101,24 @@ class Neighbourhood:
         if len(rows):
             given[rows] = positions(self.numbering.nodes.gather(triples.object[rows]), self.class_names)
         return given
+
+    def around(self, triples: Triples) -> tuple["Neighbourhood", Triples]:
+        """Only what bears on some candidates, and those in its numbering. It has no `lookup`, so it can travel."""
+        size = self.values.shape[0]
+        is_kept = marked(np.append(triples.subject, triples.object), size)
+        nodes, number = np.flatnonzero(is_kept), is_kept.cumsum() - 1
+        entities, pairs = int(is_kept[: triples.entities].sum()), triples.pairs(size)
+        part = Neighbourhood(
+            Numbering(self.numbering.nodes.gather(nodes), entities, self.numbering.relations),
+            self.values[nodes],
+            self.classes[nodes],
+            self.class_names,
+            number[pairs // size] * len(nodes) + number[pairs % size],
+            self.links[find(pairs, self.pairs)],
+            _no_lookup,
+            self.parents,
+        )
+        return part, Triples(number[triples.subject], triples.relation, number[triples.object], entities)
 
     def plus(self, candidates: Triples) -> "Neighbourhood":
         """The neighbourhood if the graph also held these."""

@@ -30,7 +30,7 @@ LITERAL = r'"(?:[^"\\\n\r]|\\.)*"(?:@[A-Za-z0-9-]+|\^\^<[^<>\s]*>)?'
 # the characters that cannot stand between angle brackets.
 ILLEGAL_IRI = r"^<.*([\[\]\\]|#.*#|%[0-9A-Fa-f]?[^0-9A-Fa-f])"
 
-_CHUNK = 20_000
+_CHUNK = 100_000
 # Beyond ASCII an IRI may hold any character but controls, private-use ones and non-characters.
 _NEVER_IN_IRI = r'\x00-\x20<>"{}|^`\\\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _ILLEGAL = re.compile(rf"[{_NEVER_IN_IRI}\[\]]|%(?![0-9A-Fa-f]{{2}})")
@@ -134,6 +134,14 @@ def triples_of(ntriples: bytes) -> pl.DataFrame:
 def frame(rows: Iterable[tuple[str | None, ...]], columns: tuple[str, ...] = TRIPLE) -> pl.DataFrame:
     cells = list(zip(*rows, strict=True)) or [()] * len(columns)
     return pl.DataFrame([strings(list(values), name) for name, values in zip(columns, cells, strict=True)])
+
+
+def are_among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """Which rows have their values in the columns of the others as one of those."""
+    if rows.is_empty() or others.is_empty():
+        return pl.repeat(False, len(rows), eager=True)
+    found = rows.join(others.unique().with_columns(found=True), on=others.columns, how="left", maintain_order="left")
+    return found["found"].is_not_null()
 
 
 def by_relation(triples: pl.DataFrame) -> dict[str, pl.DataFrame]:

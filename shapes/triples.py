@@ -1,12 +1,18 @@
 """Triples as integer columns: the form in which evidence and selection see candidates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgpop.shapes.arrays import Ints, Mask, numbered, sorted_distinct
+from kgpop.shapes.arrays import Ints, Mask, numbered, parts, sorted_distinct, stable_order
+from kgpop.shapes.spilling import spilled_property
+from kgpop.threads import in_parallel
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Triples:
     def __len__(self) -> int:
         return len(self.subject)
 
-    def __getitem__(self, rows: Ints | Mask) -> "Triples":
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Triples":
         return Triples(self.subject[rows], self.relation[rows], self.object[rows], self.entities)
 
     def end(self, side: int) -> Ints:
@@ -42,7 +48,7 @@ class Triples:
     @cached_property
     def by_relation(self) -> dict[int, Ints]:
         """The rows of each relation."""
-        order = np.argsort(self.relation, kind="stable")
+        order = stable_order(self.relation)
         relations, starts = np.unique(self.relation[order], return_index=True)
         return dict(zip(relations.tolist(), np.split(order, starts[1:]), strict=False))
 
@@ -61,10 +67,14 @@ class Triples:
         held = self.holdings
         return csr_array((np.bincount(held.holding), (held.entity, held.role)), shape=shape)
 
-    @cached_property
+    @spilled_property
     def holdings(self) -> Holdings:
         linked = np.flatnonzero(self.object < self.entities)
         entity = np.concatenate([self.subject, self.object[linked]])
         role = np.concatenate([2 * self.relation, 2 * self.relation[linked] + 1])
         holding, first = numbered(entity, role)
         return Holdings(entity[first], role[first], np.concatenate([np.arange(len(self)), linked]), holding)
+
+
+def in_parts(work: Callable[[Triples], R], triples: Triples) -> list[R]:
+    return in_parallel(lambda rows: work(triples[rows]), parts(len(triples)))

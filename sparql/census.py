@@ -71,6 +71,9 @@ class Census:
         found = ((part.roles, part.rows.join(asked, on="entity")) for part in self.parts)
         return pl.concat(rows.select("key", "n").cast(pl.Int64).hstack(roles[rows["role"]]) for roles, rows in found)
 
+    def held(self, entities: list[str]) -> set[str]:
+        return {entities[key] for key in self.roles(strings(entities))["key"].unique()}
+
     @property
     def encoded(self) -> pl.Series:
         """The IRIs that have a percent-escape beyond ASCII."""

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class EmbeddedGraph(Graph):
-    values_batch = 10_000
+    values_batch = 4_000
     dialect = ("embedded",)
 
     def __init__(self, store: ox.Store | None, name: str, source: str | None, target: str | None) -> None:

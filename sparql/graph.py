@@ -15,7 +15,8 @@ from kgpop.shapes.columns import replaced, those_matching, whole_numbers
 from kgpop.shapes.terms import ILLEGAL_IRI, legal_iri, respell
 from kgpop.sparql.shelf import Shelf
 from kgpop.sparql.templates import NAMED_GRAPHS, nested, projection, render, update
-from kgpop.sparql.workers import Workers, in_parallel
+from kgpop.sparql.workers import Workers
+from kgpop.threads import in_parallel
 
 # Result variables with these names are whole numbers. All others are terms, or for `roles` a list.
 NUMBERS = ("key", "n", "values", "version", "literal")
@@ -135,7 +136,7 @@ class Graph(ABC):
 
     def run(self, jobs: Iterable[Callable[["Graph"], R]]) -> list[R]:
         """The results of some jobs on this graph: from the workers if it has any, or else from threads."""
-        if len(jobs := list(jobs)) > 1 and self.workers:
+        if len(jobs := list(jobs)) > 1 and self.workers and self.is_portable:
             view = self.alone()
             return list(self.workers.results(partial(job, view) for job in jobs))
         return in_parallel(lambda job: job(self), jobs)

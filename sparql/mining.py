@@ -1,6 +1,7 @@
 """Statistics of a graph, by a few aggregate queries."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,6 @@ from kgpop.shapes.vocabulary import is_bookkeeping
 from kgpop.sparql.census import Census
 from kgpop.sparql.graph import Graph, TooLarge
 from kgpop.sparql.sets import co_occurrence, numbered_relations
-from kgpop.sparql.workers import in_background
 
 MOST_RELATIONS = 4_000
 # A grouped query holds all of its groups in memory, so this bounds the triples that one of them groups.
@@ -50,25 +50,22 @@ def largest(sizes: dict[str, int], first: Collection[str] = ()) -> dict[str, int
     return {name: sizes[name] for name in sorted(ranked[:MOST_RELATIONS])}
 
 
-def census_for(graph: Graph, sizes: dict[str, int]) -> Census | None:
-    """A census, where one grouping by entity would take too much of this process's memory."""
-    return None if graph.is_remote or sum(sizes.values()) <= GROUPED_TRIPLES else Census().completed(graph, sizes)
-
-
-def mine_statistics(graph: Graph, sizes: dict[str, int], census: Census | None = None) -> Statistics:
-    relations, roles = list(sizes), 2 * len(sizes)
+def mine_statistics(graph: Graph, sizes: dict[str, int]) -> tuple[Statistics, Census | None]:
+    """They come from a census where one grouping by entity would take too much of this process's memory."""
+    relations, roles, is_large = list(sizes), 2 * len(sizes), sum(sizes.values()) > GROUPED_TRIPLES
     no_pairs = tally([], [], 0, (0, roles))
-    counted = Statistics.from_profiles(relations, no_pairs, no_pairs)
+    counted = nothing = Statistics.from_profiles(relations, no_pairs, no_pairs)
     if not relations:
-        return counted
+        return nothing, None
     values = numbered_relations(relations).with_columns(batch=np.cumsum(list(sizes.values())) // GROUPED_TRIPLES)
-    pairs = _sampled_pairs if sum(sizes.values()) > GROUPED_TRIPLES else _shared_pairs
-    if not (census := census or census_for(graph, sizes)):
-        return _grouped(graph, values, partial(pairs, values=values, roles=roles))
-    shared_pairs, nothing = in_background(partial(pairs, graph, values, roles)), counted
+    pairs = partial(_sampled_pairs if is_large else _shared_pairs, values=values, roles=roles)
+    if graph.is_remote or not is_large:
+        return _grouped(graph, values, pairs), None
+    with ThreadPoolExecutor(1) as pool:
+        shared_pairs, census = pool.submit(pairs, graph), Census().completed(graph, sizes)
     for profiles in census.profiles(relations):
         counted = counted.revised(nothing, Statistics.from_profiles(relations, profiles, no_pairs))
-    return replace(counted, shared_pairs=shared_pairs.result())
+    return replace(counted, shared_pairs=shared_pairs.result()), census
 
 
 def _grouped(graph: Graph, values: pl.DataFrame, pairs: Callable[[Graph], csr_array]) -> Statistics:

@@ -14,7 +14,7 @@ from kgpop.shapes.vocabulary import TYPES, is_bookkeeping
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import relation_triples
 from kgpop.sparql.mining import relation_sizes
-from kgpop.sparql.workers import THREADS
+from kgpop.threads import THREADS
 
 _SAMPLED_TRIPLES, _FEWEST_SAMPLED = 500_000, 1_000
 # Below this no server's row cap is in the way.

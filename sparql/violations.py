@@ -15,7 +15,7 @@ from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.mining import MOST_RELATIONS
 from kgpop.sparql.sets import co_occurrence, numbered_relations
-from kgpop.sparql.workers import in_parallel
+from kgpop.threads import in_parallel
 
 
 def violations(graph: Graph, shapes: Sequence[RoleShape]) -> pl.DataFrame:

@@ -4,17 +4,18 @@ import socket
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from functools import cache
 from importlib.metadata import version
+from operator import call
 from typing import TypeVar
 
-THREADS = 2
+from kgpop.threads import ahead
+
 PATIENCE = 120.0
 """Seconds to wait for a job. An executor that takes longer is given no more of this call's."""
 _IN_FLIGHT = 32
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 
@@ -82,21 +83,6 @@ def require_machine(name: str | None) -> None:
         raise Elsewhere("a worker is not on this machine")
 
 
-def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Queries release the GIL, so threads use both cores. A failure cancels what has not started."""
-    items = list(items)
-    if len(items) <= 1:
-        return list(map(function, items))
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def in_background(job: Callable[[], T]) -> Future[T]:
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(job)
-    finally:
-        pool.shutdown(wait=False)
+def results(jobs: Iterable[Callable[[], R]], workers: Workers | None) -> Iterator[R]:
+    """In order: from the workers or, without any, from threads."""
+    return workers.results(jobs) if workers else ahead(call, jobs)

@@ -1,6 +1,8 @@
 """What `audit` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import polars as pl
 
 from kgpop.auditing.findings import SUSPECT_BELOW, Findings
 from kgpop.connection import Connection
@@ -21,6 +23,8 @@ MOST_FACTS = 10_000_000
 class Audit(Outcome):
     """The most suspect facts come first, and those that are `rejected` deserve a look."""
 
+    findings: pl.DataFrame = field(repr=False)
+
     @classmethod
     def of(cls, graph: Graph, connection: Connection, knowledge: Knowledge, shapes: Shapes, mine: Mine) -> "Audit":
         sizes = relation_sizes(graph)
@@ -33,7 +37,11 @@ class Audit(Outcome):
         whole = WholeGraph.fetch(graph, relations, survey.ontology.parents)
         clues = knowledge.clues(knowledge.scope(survey, whole.facts, whole.triples), mine)
         table = Findings(whole, clues, other_results(graph, shapes.other)).table()
-        return cls(min_confidence=SUSPECT_BELOW, notes=notes, table=table, connection=connection)
+        return cls(min_confidence=SUSPECT_BELOW, notes=notes, findings=table, connection=connection)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return self.findings
 
     def page_details(self, count: int) -> Details:
         return Details([], "audit", self.table.filter(decision="rejected").head(count).with_columns(sampling=None))

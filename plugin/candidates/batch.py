@@ -8,9 +8,11 @@ import polars as pl
 
 from kgpop.candidates.proposals import IS_USABLE, Origin, Proposals
 from kgpop.selection.joint import Links, Mentions
-from kgpop.shapes.arrays import Floats, Ints, Mask
-from kgpop.shapes.columns import nulls, with_columns
+from kgpop.shapes.arrays import Floats, Ints, Mask, runs, stable_order
+from kgpop.shapes.columns import gathered, nulls, take, with_columns
 from kgpop.shapes.numbering import Numbering
+from kgpop.shapes.spilling import spilled
+from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.triples import Triples
 
 
@@ -50,7 +52,7 @@ class Batch:
     """The distinct candidates, in sorted order."""
     statements: Statements
     rows: pl.DataFrame
-    """The same statements as they were read, with their `source`, `text`, `extractor` and `input`, and `links`."""
+    """The same statements less their terms: the `source`, `text`, `extractor`, `input` and `links` of each."""
     unusable: pl.DataFrame
     """The statements that can never be written, with their `problem`."""
     linking: Linking
@@ -59,7 +61,7 @@ class Batch:
 
     @classmethod
     def of(cls, proposals: Proposals, numbering: Numbering, mentions: Mentions, linking: Linking) -> "Batch":
-        link = np.full(len(numbering.nodes) + len(proposals.mentions), -1)
+        name, link = proposals.name, np.full(len(numbering.nodes) + len(proposals.mentions), -1)
         link[linking.links.mention] = np.arange(len(linking.belief))
         is_linked = (link[mentions.subject] >= 0) & (link[mentions.object] >= 0)
         subject, value = link[mentions.subject[is_linked]], link[mentions.object[is_linked]]
@@ -75,13 +77,17 @@ class Batch:
             if has_problems
             else (described, described.clear())
         )
-        order = np.lexsort((score, candidate))
+        order = np.argsort(score, kind="stable")
+        order = order[stable_order(candidate[order])]
         columns = (
             *(candidate, mentions.sentence[is_linked], score, rows["scored"].to_numpy()),
             *(by_link[subject] * by_link[value] for by_link in (linking.links.score, linking.belief)),
         )
-        statements = Statements(*(column[order] for column in columns))
-        return cls(numbering, triples, statements, rows[order], unusable, linking, proposals.name)
+        statements, rows = (
+            Statements(*(spilled(column[order]) for column in columns)),
+            gathered(rows.drop(TRIPLE), order),
+        )
+        return cls(numbering, spilled(triples), statements, rows, unusable, linking, name)
 
     def __len__(self) -> int:
         return len(self.triples)
@@ -89,7 +95,7 @@ class Batch:
     @cached_property
     def origin(self) -> Ints:
         """For each candidate, the first among its statements'."""
-        origin = np.full(len(self), max(Origin), dtype=np.int64)
+        origin = np.full(len(self), max(Origin), dtype=np.int8)
         np.minimum.at(origin, self.statements.candidate, self.rows["origin"].to_numpy())
         return origin
 
@@ -103,24 +109,32 @@ class Batch:
         """The candidates as terms, with one spelling for each literal value."""
         return self.numbering.decode(self.triples)
 
+    def stated(self, rows: Ints) -> pl.DataFrame:
+        """Some of the `rows`, with their terms."""
+        return self.numbering.decode(self.triples[self.statements.candidate[rows]]).hstack(gathered(self.rows, rows))
+
+    def terms(self, candidates: Ints) -> pl.DataFrame:
+        """Some candidates as they would be written."""
+        values = self.numbering.decode(self.triples[candidates])
+        if self._spellings is None:
+            return values
+        return with_columns(values, object=take(self._spellings, candidates).fill_null(values["object"]))
+
     @cached_property
-    def terms(self) -> pl.DataFrame:
-        """The candidates as they would be written, with their `sources`, `extractor`s, one `text` and some `links`."""
-        origins = with_columns(self.rows, candidate=pl.Series(self.statements.candidate))
-        if len(origins) == len(self):
-            origins = origins.select(
-                "links", "spelling", "text", "extractor", sources=pl.concat_list("source").list.drop_nulls()
-            )
-        else:
-            origins = _by_candidate(origins)
-        spelled = (
-            origins["spelling"].fill_null(self.values["object"])
-            if origins["spelling"].count()
-            else self.values["object"]
-        )
-        return with_columns(
-            self.values, object=spelled, **{name: origins[name] for name in ("sources", "links", "text", "extractor")}
-        )
+    def _spellings(self) -> pl.Series | None:
+        if not self.rows["spelling"].count():
+            return None
+        by_candidate = self.rows.select("spelling").group_by(pl.Series(self.statements.candidate), maintain_order=True)
+        return by_candidate.min()["spelling"]
+
+    def origins(self, candidates: Ints) -> pl.DataFrame:
+        """The `sources`, the `extractor`s, one `text` and some `links` of some candidates."""
+        starts, ends = (np.searchsorted(self.statements.candidate, candidates, side) for side in ("left", "right"))
+        candidate, rows = runs(starts, ends - starts)
+        said = gathered(self.rows.select("source", "confidence", "links", "text", "extractor"), rows)
+        if len(said) == len(candidates):
+            return said.select("links", "text", "extractor", sources=pl.concat_list("source").list.drop_nulls())
+        return _by_candidate(with_columns(said, candidate=pl.Series(candidate))).drop("candidate")
 
 
 def _by_candidate(rows: pl.DataFrame) -> pl.DataFrame:
@@ -132,7 +146,7 @@ def _by_candidate(rows: pl.DataFrame) -> pl.DataFrame:
     ]
     sources = pl.col("source").drop_nulls().unique(maintain_order=True)
     by_candidate = rows.sort("candidate", "source").group_by("candidate", maintain_order=True)
-    return by_candidate.agg(pl.min("links", "spelling"), *details, sources=sources)
+    return by_candidate.agg(pl.min("links"), *details, sources=sources)
 
 
 def _with_entities(proposals: Proposals, numbering: Numbering, linking: Linking) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from kgpop.shapes.literals import INTEGER_RANGES, NUMBERS, Literal
 from kgpop.shapes.terms import frame, local_name
 from kgpop.shapes.vocabulary import ALIASES, LABELS, OWL, RDF, RDFS, WIKIBASE, XSD
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.workers import in_parallel
+from kgpop.threads import in_parallel
 
 # A kind of value that is rarer than this is more likely the graph's error than its habit.
 _RARE = 0.05

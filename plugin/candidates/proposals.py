@@ -1,5 +1,6 @@
 """The statements of a batch once their names are resolved, and before their mentions are linked."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -10,10 +11,10 @@ import polars as pl
 from kgpop.errors import InputError
 from kgpop.loaders.statements import IS_MENTION_TYPE
 from kgpop.selection.joint import Links, Mentions
-from kgpop.shapes.arrays import Ints
+from kgpop.shapes.arrays import Ints, numbered, parts, stable_order
 from kgpop.shapes.columns import distinct, positions, with_columns
 from kgpop.shapes.numbering import Numbering
-from kgpop.shapes.terms import TRIPLE, digest
+from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.vocabulary import ITSRDF
 
 MOST_READINGS = 30_000_000
@@ -46,7 +47,7 @@ class Proposals:
     @classmethod
     def split(cls, rows: pl.DataFrame) -> "Proposals":
         """A node that has links or the type kgp:Mention is a mention, and so is a blank node."""
-        rows = with_columns(rows, origin=pl.Series(np.full(len(rows), Origin.NEW)))
+        rows = with_columns(rows, origin=pl.Series(np.full(len(rows), Origin.NEW, dtype=np.int8)))
         about_mentions = rows.filter(_IS_LINK | IS_MENTION_TYPE | pl.any_horizontal(_IS_BLANK))
         if about_mentions.is_empty():
             return cls(rows, about_mentions, about_mentions["subject"])
@@ -88,9 +89,8 @@ class Proposals:
             first = self.links.unique("subject", keep="first")
             rows = rows.with_columns(pl.col("subject", "object").replace(first["subject"], first["object"]))
         source = pl.when(~pl.col("source").str.starts_with("_:")).then("source")
-        parts = (*TRIPLE, "confidence", source, "extractor")
-        lines = pl.concat_str(parts, separator=" ", ignore_nulls=True)
-        return digest(rows.select(lines.unique().sort().str.join("\n")).item(), 16)
+        rest = rows.select(rest=pl.concat_str("confidence", source, "extractor", separator=" ", ignore_nulls=True))
+        return _digest_of_lines(rows.select(TRIPLE).hstack(rest))
 
     @property
     def is_bare(self) -> bool:
@@ -128,6 +128,19 @@ class Proposals:
             raise InputError(f"the links give over {MOST_READINGS:,} readings; keep fewer links for each mention")
         relation, scores = numbering.relation_numbers(rows["predicate"]), rows["confidence"].to_numpy()
         return Mentions(subject, relation, value, scores, _sentence_numbers(rows["source"]), links, numbering.entities)
+
+
+def _digest_of_lines(rows: pl.DataFrame) -> str:
+    """Of the distinct rows as lines, sorted. Long lines that begin alike sort far faster by their terms' ranks."""
+    rank, example = numbered(*(positions(rows[part], distinct(rows[part])) for part in TRIPLE))
+    order, hashed = stable_order(rank), hashlib.sha256()
+    for some in parts(len(example)):
+        own = order[slice(*np.searchsorted(rank, [some.start, some.stop], sorter=order))]
+        lines = with_columns(rows[own], rank=pl.Series(rank[own])).sort("rank", "rest")
+        is_new = (np.diff(rank[own], prepend=-1) > 0) | lines["rest"].ne_missing(lines["rest"].shift()).to_numpy()
+        text = lines.filter(is_new).select(pl.concat_str(rows.columns, separator=" ")).to_series()
+        hashed.update(b"\n" * bool(some.start) + text.str.join("\n").cast(pl.Binary)[0])
+    return hashed.hexdigest()[:16]
 
 
 def _sentence_numbers(sources: pl.Series) -> Ints:

@@ -21,6 +21,7 @@ from kgpop.shapes.names import Name
 from kgpop.shapes.roles import Side
 from kgpop.shapes.terms import NAME, TRIPLE, as_iri, digest, frame, mint
 from kgpop.shapes.vocabulary import ITSRDF, KGP, OWN, RDF
+from kgpop.sparql.census import Census
 from kgpop.sparql.graph import Graph
 
 FAILURES = ("names", "relations", "values", "records")
@@ -53,7 +54,7 @@ class Resolver:
         self._ends, self.predicates = EndReader(names), PredicateReader(names, mapping)
         self._new_entities = NewEntities(new_entity_base, names.entities) if new_entity_base else None
 
-    def resolve(self, rows: pl.DataFrame, encoded: pl.Series | None = None) -> pl.DataFrame:
+    def resolve(self, rows: pl.DataFrame, census: Census | None = None) -> pl.DataFrame:
         """The rows with terms for names, and with a `problem` and its kind of `failure` where none can be written.
 
         A literal gets the one spelling of its value, and its own as `spelling`. A name that several entities
@@ -65,7 +66,7 @@ class Resolver:
         rows = with_columns(rows, failure=mapped(rows["problem"], lambda _: "records"))
         if len(unread := self._unread(rows)):
             rows = self._with_terms(rows, unread)
-        return self._checked(self._names.spellings.respelled(rows, encoded))
+        return self._checked(self._names.spellings.respelled(rows, census))
 
     @property
     def descriptions(self) -> dict[str, list[tuple[str, str]]]:

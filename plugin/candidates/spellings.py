@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from urllib.parse import quote, unquote
 
 import polars as pl
 
 from kgpop.shapes.columns import distinct, grouped, mapped, replaced, those_matching, with_columns
 from kgpop.shapes.terms import escape_iri, frame, iri_as_spelled, literal, text_of
+from kgpop.sparql.census import Census
 from kgpop.sparql.graph import Graph
 
 _ILLEGAL = r"%(?i:2[02]|3[CE]|5[BCDE]|60|7[BCD]|25)"
@@ -27,10 +29,10 @@ def _other_spellings(graph: Graph, term: str) -> list[str]:
     return [other for other in dict.fromkeys(others) if other != term]
 
 
-def _doubtful(terms: pl.Series, encoded: pl.Series | None) -> list[str]:
+def _doubtful(terms: pl.Series, census: Census | None) -> list[str]:
     """Those that the graph may spell otherwise."""
-    if encoded is not None:
-        terms = terms.filter(terms.str.contains("%") | terms.is_in(mapped(encoded, unquote).implode()))
+    if census:
+        terms = terms.filter(terms.str.contains("%") | terms.is_in(mapped(census.encoded, unquote).implode()))
     return those_matching(terms, _HAS_TWO_SPELLINGS)
 
 
@@ -59,14 +61,14 @@ class Spellings:
     def held(self, term: str) -> str | None:
         return held_spellings(self._graph, [term]).get(term)
 
-    def respelled(self, rows: pl.DataFrame, encoded: pl.Series | None = None) -> pl.DataFrame:
-        """`encoded` are all of the graph's nodes that have escapes beyond ASCII, if those are known."""
+    def respelled(self, rows: pl.DataFrame, census: Census | None = None) -> pl.DataFrame:
+        """A census of the whole graph saves asking it about the nodes."""
         for position, columns in (("node", ("subject", "object")), ("relation", ("predicate",))):
+            counted = census if position == "node" else None
+            held_among = counted.held if counted else partial(_held, self._graph, position=position)
             terms = distinct(pl.concat([rows[column] for column in columns]), in_order=False)
             others = [
-                (term, other)
-                for term in _doubtful(terms, encoded if position == "node" else None)
-                for other in _other_spellings(self._graph, term)
+                (term, other) for term in _doubtful(terms, counted) for other in _other_spellings(self._graph, term)
             ]
             others += [
                 (term, spelled)
@@ -74,9 +76,9 @@ class Spellings:
                 for other in _other_sites(term)
                 for spelled in (other, *_other_spellings(self._graph, other))
             ]
-            held = _held(self._graph, [other for _, other in others], position) if others else set()
+            held = held_among([other for _, other in others]) if others else set()
             if spelled := {term: other for term, other in others if other in held}:
-                own = _held(self._graph, list(spelled), position)
+                own = held_among(list(spelled))
                 spelled = {term: other for term, other in spelled.items() if term not in own}
                 rows = with_columns(rows, **{column: replaced(rows[column], spelled) for column in columns})
         return rows

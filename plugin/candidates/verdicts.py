@@ -10,7 +10,8 @@ import polars as pl
 from kgpop.candidates.batch import Batch
 from kgpop.candidates.proposals import Proposals
 from kgpop.candidates.resolver import Resolver
-from kgpop.shapes.arrays import Floats, Mask
+from kgpop.shapes.arrays import Floats, Ints, Mask
+from kgpop.shapes.columns import strings
 from kgpop.shapes.roles import Fact
 from kgpop.shapes.terms import TRIPLE, written
 
@@ -62,7 +63,8 @@ class Verdicts:
         said, unused = _matched(labels, batch)
         right, wrong = np.zeros((2, len(batch)), dtype=bool)
         sampling = np.full(len(batch), np.nan)
-        for row, triple in enumerate(batch.numbering.facts(batch.triples) if said or earlier else ()):
+        rows = _possibly_among(batch, [*earlier, *said])
+        for row, triple in zip(rows.tolist(), batch.numbering.facts(batch.triples[rows]), strict=True):
             for is_right, chance in filter(None, (earlier.get(triple), said.get(triple))):
                 right[row], wrong[row] = is_right, not is_right
                 sampling[row] = sampling[row] if chance is None else chance
@@ -71,6 +73,14 @@ class Verdicts:
     @property
     def given(self) -> Mask:
         return self.right | self.wrong
+
+
+def _possibly_among(batch: Batch, triples: list[Fact]) -> Ints:
+    """The candidates of a large batch that share their subject with any of the triples, or all of a small one."""
+    if not triples or len(batch) <= len(triples):
+        return np.arange(len(batch) * bool(triples))
+    subjects = batch.numbering.node_numbers(strings([triple.subject for triple in triples]))
+    return np.flatnonzero(np.isin(batch.triples.subject, subjects))
 
 
 def _matched(labels: Labels, batch: Batch) -> tuple[dict[Fact, tuple[bool, float | None]], list[str]]:

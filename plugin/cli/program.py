@@ -1,5 +1,6 @@
 """What all commands share: how they take options, fail, and stop."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,8 @@ from kgpop.interrupts import finishing
 from kgpop.secrets import is_address, shown
 
 INTERRUPTED = 130
+# Imports and batches make many objects and little garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Command(click.Command):
@@ -53,6 +56,7 @@ class Program(click.Group):
 
     def run(self) -> NoReturn:
         """As a process of its own."""
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             self.main(prog_name="kgpop")
         except SystemExit as stop:

@@ -11,29 +11,34 @@ from kgpop.candidates.proposals import Origin
 from kgpop.candidates.verdicts import Verdicts
 from kgpop.confidence.lessons import Lesson
 from kgpop.confidence.model import ConfidenceModel
-from kgpop.evidence import Case, Evidence, evidence_kinds
+from kgpop.evidence import Case, evidence_kinds
+from kgpop.evidence.measuring import Measure, measure_all
 from kgpop.shapes.arrays import Floats, Ints, numbered
+from kgpop.shapes.spilling import release
 
 
 @dataclass(frozen=True)
 class Measurements:
     case: Case
-    evidence: Sequence[Evidence]
-    columns: NDArray[np.float32]
-    """[evidence, candidate]"""
+    measures: Sequence[Measure]
 
     @classmethod
     def of(cls, case: Case) -> "Measurements":
-        evidence = [kind(case) for kind in evidence_kinds()]
-        columns = np.empty((len(evidence), len(case.triples)), dtype=np.float32)
-        for column, kind in zip(columns, evidence, strict=True):
-            column[:] = kind.measure()
-        return cls(case, evidence, columns)
+        return cls(case, measure_all(evidence_kinds(), case))
+
+    @property
+    def columns(self) -> NDArray[np.float32]:
+        """[evidence, candidate]"""
+        return np.stack([measure.values for measure in self.measures])
 
     def odds(self, model: ConfidenceModel) -> Floats:
-        weights = model.weights_of(self.evidence)
+        weights = model.weights_of(evidence_kinds())
         # Added in one order, the sum is the same in a batch of any size.
-        weighted = sum(weight * column.astype(float) for weight, column in zip(weights, self.columns, strict=True))
+        weighted = np.zeros(len(self.case.triples))
+        for weight, measure in zip(weights, self.measures, strict=True):
+            if not measure.is_silent:
+                weighted += np.multiply(measure.values, weight, dtype=float)
+                release()
         return np.asarray(weighted + self.offsets(model))
 
     def offsets(self, model: ConfidenceModel) -> Floats:
@@ -50,18 +55,14 @@ class Measurements:
         is_picked = verdicts.given & np.isnan(verdicts.sampling) & (case.batch.origin != Origin.EXAMPLE)
         left_over = ((self.odds(model) > 0) & ~verdicts.given & ~case.known & case.batch.is_asked).sum() + 1
         picking = is_picked * round((left_over / (left_over + is_picked.sum())) ** 2, 4)
-        names, extractors = [kind.name for kind in self.evidence], case.testimony.extractor_names
+        extractors = case.testimony.extractor_names
         starts, ends = (np.searchsorted(claims.candidate, rows, side) for side in ("left", "right"))
         return [
             Lesson(
                 triple,
                 bool(verdicts.right[row]),
                 not np.isnan(verdicts.sampling[row]),
-                {
-                    name: round(value, 4)
-                    for name, value in zip(names, self.columns[:, row].tolist(), strict=True)
-                    if value
-                },
+                {one.kind.name: round(float(one.values[row]), 4) for one in self.measures if one.values[row]},
                 [extractors[number] for number in claims.extractor[start:end]],
                 float(picking[row]),
             )

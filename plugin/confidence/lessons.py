@@ -79,7 +79,7 @@ class Correction(NamedTuple):
 def _corrected(model: ConfidenceModel, lessons: list[Lesson]) -> Correction:
     """By a regression that is pulled towards no change. No weight changes its sign."""
     kinds, is_right = evidence_kinds(), np.array([lesson.is_right for lesson in lessons])
-    weights = np.array([model.weights.get(kind.name, kind.sign) for kind in kinds], dtype=float)
+    weights = model.weights_of(kinds)
     evidence = np.array([[lesson.evidence.get(kind.name, 0) for kind in kinds] for lesson in lessons], dtype=float)
     extractors, by_extractor = _shares([lesson.extractors for lesson in lessons])
     relations, by_relation = _shares([[lesson.triple.relation] for lesson in lessons])

@@ -76,7 +76,7 @@ class ConfidenceModel:
         record = "[\n  " + ",\n  ".join(rows) + "\n ]" if rows else "[]"
         write_file(path, json.dumps(saved, indent=1, ensure_ascii=False)[:-2] + f',\n "record": {record}\n}}\n')
 
-    def weights_of(self, evidence: Sequence[Evidence]) -> Floats:
+    def weights_of(self, evidence: Sequence[type[Evidence]]) -> Floats:
         return np.array([self.weights.get(kind.name, kind.sign) for kind in evidence], dtype=float)
 
     def with_batch(self, name: str, tallies: Tallies) -> "ConfidenceModel":

@@ -47,7 +47,7 @@ class Verifier:
         """The first of the candidates that have a text, and the log-odds that one of their best texts states each."""
         said, place = case.testimony, np.full(len(case.triples), len(candidates))
         place[candidates] = np.arange(len(candidates))
-        rows = case.batch.rows[said.row].select("text", *TRIPLE, *GIVEN_NAMES).with_row_index("statement")
+        rows = case.batch.stated(said.row).select("text", *TRIPLE, *GIVEN_NAMES).with_row_index("statement")
         rows = rows.drop_nulls("text").unique(["text", *TRIPLE], keep="first", maintain_order=True)
         statements = rows["statement"].to_numpy()
         owner, clarity = said.candidate[statements], (case.shown.ends * (2 + case.shown.relation))[statements]

@@ -1,11 +1,13 @@
 """What a judgement asks of the graph, and whether that is still right by the time it is written."""
 
+import numpy as np
 import polars as pl
 
 from kgpop.decisions.judgement import Judgement
 from kgpop.decisions.shacl_check import ShaclCheck
 from kgpop.knowledge.keeper import Knowledge
 from kgpop.knowledge.neighbours import with_links
+from kgpop.shapes.arrays import Mask
 from kgpop.shapes.columns import nulls, with_columns
 from kgpop.shapes.terms import TRIPLE
 from kgpop.shapes.vocabulary import SH
@@ -15,18 +17,28 @@ from kgpop.sparql.runs.retracting import located
 
 def change_for(judgement: Judgement) -> Change:
     """The accepted triples come after the labels and classes of the new entities in them."""
-    terms, confidence = judgement.batch.terms, pl.Series(judgement.field.assessment.confidence)
-    facts = pl.DataFrame({**{name: terms[name] for name in (*TRIPLE, "sources")}, "confidence": confidence})
-    new = facts.filter(judgement.accepted)
+    new = _facts(judgement, judgement.accepted)
     new = with_columns(new, introduces=nulls(len(new)))
     if len(judgement.described):
         is_used = pl.col("subject").is_in(pl.concat([new["subject"], new["object"]]).implode())
         described = judgement.described.filter(is_used).with_columns(confidence=1.0, introduces="subject")
         others = new.join(described, on=TRIPLE, how="anti", maintain_order="left")
         new = pl.concat([described, others], how="diagonal").select(new.columns)
-    retracted = located(judgement.context.graph, facts.filter(judgement.retracted))
+    retracted = located(judgement.context.graph, judgement.batch.terms(np.flatnonzero(judgement.retracted)))
     return Change(
-        judgement.fingerprint, new, facts.filter(judgement.restated), retracted, judgement.remainder(after_write=True)
+        judgement.fingerprint,
+        new,
+        _facts(judgement, judgement.restated),
+        retracted,
+        judgement.remainder(after_write=True),
+    )
+
+
+def _facts(judgement: Judgement, mask: Mask) -> pl.DataFrame:
+    batch, rows = judgement.batch, np.flatnonzero(mask)
+    sources = batch.origins(rows)["sources"] if len(rows) else pl.Series(dtype=pl.List(pl.String))
+    return with_columns(
+        batch.terms(rows), sources=sources, confidence=pl.Series(judgement.field.assessment.confidence[rows])
     )
 
 
@@ -41,7 +53,7 @@ def _keeps_clues(judgement: Judgement, knowledge: Knowledge) -> bool:
         return True  # the strategy does not hold candidates to the clues
     changed = judgement.accepted | judgement.retracted
     terms, is_vouched, is_selected = (
-        judgement.batch.values.filter(changed),
+        judgement.batch.numbering.decode(judgement.batch.triples[changed]),
         judgement.vouched[changed],
         judgement.selected[changed],
     )

@@ -13,7 +13,8 @@ from kgpop.decisions.shacl_check import ShaclCheck
 from kgpop.knowledge.context import Context
 from kgpop.selection.best_set import Selection, Solve
 from kgpop.shapes.arrays import Mask, marked
-from kgpop.shapes.terms import TRIPLE, digest
+from kgpop.shapes.spilling import end_step
+from kgpop.shapes.terms import digest
 from kgpop.shapes.vocabulary import SH
 from kgpop.sparql.runs.records import was_left_open
 from kgpop.strategy import Assessment, Field, Strategy
@@ -51,6 +52,7 @@ class Judgement:
         retracted = verdicts.wrong & context.facts.holds(batch.triples) & retract
         context = context.without(batch.triples[retracted])
         assessment = strategy.assess(batch, context, verdicts, min_confidence)
+        end_step(len(batch))
         if min_confidence is None:
             min_confidence = assessment.threshold or strategy.min_confidence
         known = context.facts.holds(batch.triples)
@@ -108,11 +110,10 @@ class Judgement:
         return self.own & (self.field.eligible | self.verdicts.right) & self.batch.is_asked
 
     def breaches_under(self, check: ShaclCheck) -> pl.DataFrame:
-        rows, terms = np.flatnonzero(self.selected), self.batch.terms.select(TRIPLE)
-        new = terms[rows].with_columns(row=rows, weight=self.field.assessment.weight[rows])
-        return check.breaches(
-            new, pl.concat([terms.filter(self.vouched), self.described]), terms.filter(self.retracted)
-        )
+        rows = np.flatnonzero(self.selected)
+        new = self.batch.terms(rows).with_columns(row=rows, weight=self.field.assessment.weight[rows])
+        vouched, retracted = (self.batch.terms(np.flatnonzero(mask)) for mask in (self.vouched, self.retracted))
+        return check.breaches(new, pl.concat([vouched, self.described]), retracted)
 
     @cached_property
     def fingerprint(self) -> str:

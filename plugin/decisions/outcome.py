@@ -1,6 +1,7 @@
 """Decisions on some triples, and the files that show them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -25,13 +26,20 @@ from kgpop.sparql.lookups import labels_of
 class Outcome(ABC):
     min_confidence: float
     notes: list[str]
-    table: pl.DataFrame = field(repr=False)
-    """The decisions, with their sources and SHACL results."""
     connection: Connection = field(repr=False)
 
     @property
     @abstractmethod
     def summary(self) -> dict[str, object]: ...
+
+    @property
+    @abstractmethod
+    def table(self) -> pl.DataFrame:
+        """The decisions, with their sources and SHACL results."""
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """The same rows, some at a time."""
+        yield self.table
 
     @cached_property
     def decisions(self) -> pl.DataFrame:
@@ -49,7 +57,7 @@ class Outcome(ABC):
     def save_decisions(self, path: FilePath) -> None:
         """As .jsonl, .tsv or .csv."""
         self.check_names(decisions=path)
-        write_file(path, format_decisions(self.decisions, Path(path)))
+        write_file(path, format_decisions((part.select(COLUMNS) for part in self.parts()), Path(path)))
 
     def save_report(self, path: FilePath) -> None:
         """The rejected triples as a SHACL validation report, in Turtle."""

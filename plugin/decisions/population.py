@@ -1,7 +1,7 @@
 """What `judge` and `populate` return."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ from kgpop.confidence.model import ConfidenceModel
 from kgpop.decisions.outcome import Outcome
 from kgpop.decisions.review import Review
 from kgpop.decisions.sampling import questions
-from kgpop.decisions.table import short
+from kgpop.decisions.table import DecisionTable, short
 from kgpop.errors import InputError
 from kgpop.files import FilePath, write_file
 from kgpop.loaders.decisions import format_decisions
@@ -30,6 +30,7 @@ STEPS = ("read", "mine", "score", "solve", "write")
 
 @dataclass(frozen=True)
 class Population(Outcome):
+    decided: DecisionTable = field(repr=False)
     objective: float
     bound: float
     """No consistent set has a greater objective."""
@@ -52,19 +53,24 @@ class Population(Outcome):
     """Triples of earlier runs that this one stands behind too, so that they outlast an undo of those."""
 
     @property
+    def table(self) -> pl.DataFrame:
+        return self.decided.whole
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        return self.decided.parts()
+
+    @property
     def accepted(self) -> list[tuple[str, str, str]]:
         """The accepted triples, in N-Triples spelling."""
-        return self.table.filter(decision="accepted").select(TRIPLE).rows()
+        return self.decided.judgement.batch.terms(self.decided.judgement.accepted.nonzero()[0]).rows()
 
     @property
     def summary(self) -> dict[str, object]:
-        counts = dict(self.table["decision"].value_counts().rows())
-        failed = Counter(self.table["failure"].drop_nulls()) if "failure" in self.table.columns else {}
+        unusable = self.decided.unusable
+        failed = Counter(() if unusable is None else unusable["failure"])
         return {
             "run": self.run,
-            "candidates": len(self.table),
-            **{name: counts.get(name, 0) for name in ("accepted", "rejected", "known")},
-            "undecided": int(self.table["reason"].str.starts_with("undecided").sum()),
+            **self.decided.counts,
             "failed": {kind: failed.get(kind, 0) for kind in FAILURES},
             "min_confidence": self.min_confidence,
             **self.review.summary,
@@ -98,7 +104,7 @@ class Population(Outcome):
     def save_questions(self, path: FilePath, count: int = QUESTIONS) -> None:
         """As .jsonl, .tsv or .csv."""
         self.check_names(decisions=path)
-        write_file(path, format_decisions(self.questions(count), Path(path)))
+        write_file(path, format_decisions([self.questions(count)], Path(path)))
 
     def _asked(self, count: int, seed: int = 0) -> pl.DataFrame:
         return questions(self.table, self.min_confidence, count, [seed, self.table["verdict"].count()])

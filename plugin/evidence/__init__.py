@@ -15,10 +15,10 @@ from kgpop.evidence import (
     soft_rules,
     text,
 )
-from kgpop.evidence.base import Evidence, Witness
+from kgpop.evidence.base import Evidence, LocalEvidence, Witness
 from kgpop.evidence.case import Case
 
-__all__ = ["Case", "Evidence", "Witness", "evidence_kinds"]
+__all__ = ["Case", "Evidence", "LocalEvidence", "Witness", "evidence_kinds"]
 
 _BUILT_IN: tuple[type[Evidence], ...] = (
     *(scores.Score, scores.LowScore, scores.HighScore, scores.Vote, scores.Link),

@@ -1,12 +1,14 @@
 """What a kind of evidence is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from kgpop.evidence.case import Case
+from kgpop.evidence.comparison import Comparison
 from kgpop.shapes.arrays import Floats, Ints, pick, strongest
 from kgpop.shapes.terms import local_name
 
@@ -19,10 +21,21 @@ class Witness:
     tag: Ints
 
     @classmethod
-    def strongest_end(cls, case: Case, strength: Floats, tag: Ints) -> "Witness":
+    def strongest_end(cls, case: Comparison, strength: Floats, tag: Ints) -> "Witness":
         """From a strength and a tag for each end."""
         _, end = strongest(case.ends.triple, strength, np.arange(len(tag)), len(case.triples))
         return cls(case.ends.role[end] % 2, pick(tag, end))
+
+    @classmethod
+    def none(cls, size: int) -> "Witness":
+        return cls(np.zeros(size, dtype=np.int8), np.full(size, -1, dtype=np.int32))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Witness"]) -> "Witness":
+        return cls(np.concatenate([piece.side for piece in pieces]), np.concatenate([piece.tag for piece in pieces]))
+
+    def narrowed(self) -> "Witness":
+        return Witness(self.side.astype(np.int8), self.tag.astype(np.int32))
 
 
 class Evidence(ABC):
@@ -39,6 +52,10 @@ class Evidence(ABC):
 
     def __init__(self, case: Case) -> None:
         self.case = case
+
+    @classmethod
+    def worded_signs(cls) -> list[int]:
+        return [1] * bool(cls.in_favour) + [-1] * bool(cls.against)
 
     @abstractmethod
     def measure(self) -> Floats:
@@ -59,3 +76,12 @@ class Evidence(ABC):
 
     def _tag(self, tag: int) -> str:
         return self.case.graph.tag_words(tag)
+
+
+class LocalEvidence(Evidence):
+    """It depends only on a candidate's triple and on the graph, so it can be measured for any part of a batch."""
+
+    case: Comparison  # type: ignore[assignment]
+
+    def __init__(self, case: Comparison) -> None:
+        self.case = case

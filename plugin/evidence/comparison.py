@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from kgpop.candidates.batch import Batch
-from kgpop.knowledge.context import Context
 from kgpop.shapes.arrays import Floats, Ints, Mask, cells, total
+from kgpop.shapes.kinds.likeness import Grades
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.roles import Side
+from kgpop.shapes.spilling import spilled_property
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.triples import Triples
+from kgpop.shapes.web import Web
 
 
 @dataclass(frozen=True)
@@ -32,41 +33,34 @@ class Ends:
     """The share of the role's holders that have one value."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
-    batch: Batch
-    context: Context
+    triples: Triples
+    graph: Neighbourhood
+    statistics: Statistics
+    implications: Ints
+    """Pairs of roles of which the ontology has the first imply the second."""
+    exclusions: Grades
+    web: Web | None
 
-    @property
-    def triples(self) -> Triples:
-        return self.batch.triples
+    def part(self, rows: slice) -> "Comparison":
+        """For some of the candidates, with no more of the graph than they need."""
+        graph, triples = self.graph.around(self.triples[rows])
+        return Comparison(triples, graph, self.statistics, self.implications, self.exclusions, self.web)
 
-    @property
-    def graph(self) -> Neighbourhood:
-        return self.context.background
-
-    @property
-    def statistics(self) -> Statistics:
-        return self.context.scope.statistics
-
-    @cached_property
+    @spilled_property
     def known(self) -> Mask:
         return self.graph.holds(self.triples)
 
-    @cached_property
-    def forbidden(self) -> Mask:
-        """The candidates that break a hard clue with the graph's facts, and so stand in no other's way."""
-        return self.context.contradicts_graph(self.triples)
-
-    @cached_property
+    @spilled_property
     def pair(self) -> Ints:
         return self.graph.pair(self.triples.subject, self.triples.object)
 
-    @cached_property
+    @spilled_property
     def reversed_pair(self) -> Ints:
         return self.graph.pair(self.triples.object, self.triples.subject)
 
-    @cached_property
+    @spilled_property
     def ends(self) -> Ends:
         """Those of the subjects come first, in the order of the candidates."""
         held, counted = self.triples.holdings, self.statistics
@@ -75,29 +69,29 @@ class Comparison:
         single_share = counted.with_at_most(1) / (counted.sizes + 1)
         return Ends(held.triple, held.holding, entity, role, known, values, single_share[role])
 
-    @cached_property
+    @spilled_property
     def other_roles(self) -> Floats:
         """By end: how many roles its entity has in the graph."""
         ends = self.ends
         roles = np.diff(self.graph.values.indptr)[ends.entity]
         return np.asarray(roles - (ends.known & (ends.values == 0)), dtype=float)
 
-    @cached_property
+    @spilled_property
     def anchored(self) -> Mask:
         """Whether the graph knows the relation and an end. Only such a candidate tells how its extractor does."""
         has_known_end = (self.summed(self.other_roles) > 0) | self.has_other_value
         return has_known_end & (self.statistics.facts[2 * self.triples.relation] > 0)
 
-    @cached_property
+    @spilled_property
     def slot(self) -> Ints:
         """The same number for the candidates that share their subject and relation."""
         return self.ends.holding[: len(self.triples)]
 
-    @cached_property
+    @spilled_property
     def has_other_value(self) -> Mask:
         return self.ends.values[: len(self.triples)] > 0
 
-    @cached_property
+    @spilled_property
     def exclusiveness(self) -> Floats:
         """The share of the relation's facts that are their subject's only one. It is low while they are few."""
         counted = self.statistics
@@ -121,12 +115,8 @@ class Comparison:
 
     def _is_declared(self, relation: Ints, role: Ints) -> Mask:
         """Whether the ontology has the role imply the relation."""
-        roles, (implying, implied) = len(self.statistics.sizes), self._implications
+        roles, (implying, implied) = len(self.statistics.sizes), self.implications
         return np.isin(role * roles + 2 * relation, implying * roles + implied)
-
-    @cached_property
-    def _implications(self) -> Ints:
-        return self.context.scope.survey.ontology.implications(self.statistics.relations)
 
     @cached_property
     def _pairs_linked(self) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from kgpop.evidence.comparison import Comparison
 from kgpop.evidence.testimony import VOTE
 from kgpop.evidence.track_record import TrackRecord
-from kgpop.shapes.arrays import Floats, greatest, greatest_other
+from kgpop.shapes.arrays import Floats, Mask, greatest, greatest_other
 
 # Even a doubted score keeps some say, so that a higher one is always better.
 _MOST_DOUBT = 0.9
@@ -14,9 +14,10 @@ _STRANGER = 0.05
 _NARROW_SPREAD, _SMALL_LEAD, _MUCH_TROUBLE = 0.12, 0.2, 0.05
 
 
-def doubt_of_claims(case: Comparison, record: TrackRecord, absence: Floats) -> Floats:
+def doubt_of_claims(case: Comparison, record: TrackRecord, absence: Floats, forbidden: Mask) -> Floats:
     """High for an extractor that is caught in errors, and whose scores do not tell those from the rest."""
-    return _MOST_DOUBT * _indifference(case, record) * -np.expm1(-_trouble(case, record, absence) / _MUCH_TROUBLE)
+    trouble = _trouble(case, record, absence, forbidden)
+    return _MOST_DOUBT * _indifference(case, record) * -np.expm1(-trouble / _MUCH_TROUBLE)
 
 
 def _indifference(case: Comparison, record: TrackRecord) -> Floats:
@@ -33,11 +34,11 @@ def _indifference(case: Comparison, record: TrackRecord) -> Floats:
     return np.asarray(1 - (1 - alike) * (1 - no_higher))
 
 
-def _trouble(case: Comparison, record: TrackRecord, absence: Floats) -> Floats:
+def _trouble(case: Comparison, record: TrackRecord, absence: Floats, forbidden: Mask) -> Floats:
     """The share of its new candidates that break a clue, have a rival for a single value, or are not in their text."""
     said, claims = record.testimony, record.testimony.claims
     is_contested = case.has_other_value | (greatest_other(case.slot, greatest(said.candidate, said.score)) >= VOTE)
-    trouble = np.maximum(case.forbidden, is_contested * case.exclusiveness**2)[claims.candidate]
+    trouble = np.maximum(forbidden, is_contested * case.exclusiveness**2)[claims.candidate]
     trouble = np.maximum(trouble, 1 - greatest(claims.of_statement, 1 - absence))
     return record.by_extractor("trouble", trouble, _weight_of_new(case)[claims.candidate]).shrunk(0, 50)
 

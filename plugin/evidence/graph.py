@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kgpop.evidence.base import Evidence, Witness
+from kgpop.evidence.base import LocalEvidence, Witness
 from kgpop.shapes.arrays import Floats, Ints, cells, entries, marked, numbered, strongest, total
 from kgpop.shapes.roles import Side
 
 
-class Loop(Evidence):
+class Loop(LocalEvidence):
     name, sign = "loop", -1
     against = "its subject is its object"
 
@@ -17,7 +17,7 @@ class Loop(Evidence):
         return np.where(self.case.triples.subject == self.case.triples.object, 1.0, 0)
 
 
-class Clash(Evidence):
+class Clash(LocalEvidence):
     name, sign = "clash", -1
     against = "the graph already links the pair by a relation that rarely goes with this one"
 
@@ -29,7 +29,7 @@ class Clash(Evidence):
         return (marked(own[is_other & is_against], size) & ~marked(own[is_other & ~is_against], size)).astype(float)
 
 
-class Implied(Evidence):
+class Implied(LocalEvidence):
     name, sign = "implied", 1
     in_favour = "the graph links the pair by a relation that often comes with {relation}"
 
@@ -40,7 +40,7 @@ class Implied(Evidence):
         return strongest(own, case.implication(relation, role) * (role != 2 * relation), role, len(case.triples))[0]
 
 
-class Habit(Evidence):
+class Habit(LocalEvidence):
     name, sign = "habit", 1
     in_favour = "its subject already has {relation} values in the graph, and most have several"
 
@@ -48,7 +48,7 @@ class Habit(Evidence):
         return self.case.summed(np.log1p(self.case.ends.values) * (1 - self.case.ends.single_share), Side.SUBJECT)
 
 
-class UsualObject(Evidence):
+class UsualObject(LocalEvidence):
     name, sign = "usual_object", 1
     in_favour = "its object is already one of {relation} in the graph"
 
@@ -56,7 +56,7 @@ class UsualObject(Evidence):
         return self.case.summed((self.case.ends.values > 0) * (1 - self.case.ends.single_share), Side.OBJECT)
 
 
-class Full(Evidence):
+class Full(LocalEvidence):
     """How unlikely a subject with so many values is to have one more."""
 
     name, sign = "full", -1
@@ -71,7 +71,7 @@ class Full(Evidence):
         return np.log((as_many + 2) / (more + 2))[alike] * (values > 0)
 
 
-class RoleFit(Evidence):
+class RoleFit(LocalEvidence):
     """The mean, over the subject's other roles, of ln(entities that have both / those that would by chance)."""
 
     name, sign = "role_fit", 1

@@ -4,13 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from kgpop.evidence.base import Evidence
+from kgpop.evidence.base import LocalEvidence
 from kgpop.shapes.arrays import Floats
 from kgpop.shapes.triples import Triples
 from kgpop.shapes.web import Web
 
 
-class _Pattern(Evidence):
+class _Pattern(LocalEvidence):
     sign = 1
 
     @abstractmethod
@@ -18,7 +18,7 @@ class _Pattern(Evidence):
 
     def measure(self) -> Floats:
         case = self.case
-        if not (web := case.context.web()):
+        if not (web := case.web):
             return np.zeros(len(case.triples))
         return self._shares(web, web.renumbered(case.triples, case.graph.numbering))
 

@@ -6,7 +6,7 @@ Known candidates only compare one relation with another, since anyone can recite
 import numpy as np
 from scipy.special import logit
 
-from kgpop.evidence.base import Evidence
+from kgpop.evidence.base import Evidence, LocalEvidence
 from kgpop.evidence.case import Case
 from kgpop.shapes.arrays import Floats, greatest, numbered, total
 
@@ -73,7 +73,7 @@ class Coverage(Evidence):
         return (1 - case.belief) * case.experience(30) * roles
 
 
-class Newcomer(Evidence):
+class Newcomer(LocalEvidence):
     """That explains why the graph lacks a true fact."""
 
     name, sign = "newcomer", 1

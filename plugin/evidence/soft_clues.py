@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from kgpop.evidence.base import Evidence, Witness
+from kgpop.evidence.base import Evidence, LocalEvidence, Witness
 from kgpop.evidence.testimony import VOTE
-from kgpop.knowledge.context import Context
 from kgpop.shapes.arrays import Floats, Ints, entries, greatest, greatest_other, matches, ranks, strongest, total
 from kgpop.shapes.kinds import Grade
-from kgpop.shapes.kinds.exclusion import Exclusions
+from kgpop.shapes.kinds.likeness import Grades
 from kgpop.shapes.kinds.limit import Limits
+from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.triples import Holdings
 
 
@@ -40,12 +40,12 @@ class _SoftExclusion(_SoftClue):
         )
 
 
-class SoftRoles(_SoftExclusion):
+class SoftRoles(LocalEvidence, _SoftExclusion):
     name, sign = "soft_roles", -1
     against = "its {side} is {tag} in the graph, and {side}s of {relation}"
 
     def _by_end(self) -> tuple[Floats, Ints]:
-        breaks, role = soft_breaks(self.case.triples.holdings, self.case.context)
+        breaks, role = soft_breaks(self.case.triples.holdings, self.case.graph, self.case.exclusions)
         return breaks[self.case.ends.holding], role[self.case.ends.holding]
 
 
@@ -57,10 +57,11 @@ class SoftRival(_SoftExclusion):
 
     def _by_end(self) -> tuple[Floats, Ints]:
         case, held = self.case, self.case.triples.holdings
-        own, other = matches(held.entity, held.entity)
-        is_broken = case.context.clues[Exclusions].grades[held.role[own], held.role[other]] == Grade.SOFT
-        own, other = own[is_broken], other[is_broken]
         best = greatest(held.holding, (case.best * ~case.forbidden)[held.triple])
+        likely = np.flatnonzero(best >= VOTE)
+        own, other = matches(held.entity, held.entity[likely])
+        is_broken = case.exclusions[held.role[own], held.role[likely[other]]] == Grade.SOFT
+        own, other = own[is_broken], likely[other[is_broken]]
         rival, role = strongest(own, best[other], held.role[other], len(held.role))
         return (rival[held.holding] >= np.maximum(case.best[held.triple], VOTE)).astype(float), role[held.holding]
 
@@ -79,9 +80,9 @@ class SoftLimit(_SoftClue):
         return (ends.values + ahead >= case.context.clues[Limits].soft[ends.role]).astype(float), ends.role
 
 
-def soft_breaks(held: Holdings, context: Context) -> tuple[Floats, Ints]:
+def soft_breaks(held: Holdings, graph: Neighbourhood, exclusions: Grades) -> tuple[Floats, Ints]:
     """How far each holding clashes with its entity's roles, from 1/2 for one to 1 for all, and with which."""
-    holding, other, _ = entries(context.background.values, held.entity)
-    is_broken, size = context.clues[Exclusions].grades[held.role[holding], other] > 0, len(held.role)
+    holding, other, _ = entries(graph.values, held.entity)
+    is_broken, size = exclusions[held.role[holding], other] > 0, len(held.role)
     share = total(holding, is_broken, size) / np.maximum(np.bincount(holding, minlength=size), 1)
     return ((share > 0) + share) / 2, strongest(holding, is_broken.astype(float), other, size)[1]

@@ -21,24 +21,26 @@ class SoftRule(Evidence):
         return not isinstance(kind, UsualClasses)
 
     @cached_property
-    def _breaks(self) -> tuple[Floats, Ints, list[str]]:
-        """For each candidate how many rules it breaks, and the number of the words for one of them."""
-        case, words = self.case, list[str]()
-        count, named = np.zeros(len(case.triples)), np.full(len(case.triples), -1)
-        for kind in filter(self._counts, case.context.clues.of_rules):
+    def _kinds(self) -> list[Rules]:
+        return list(filter(self._counts, self.case.context.clues.of_rules))
+
+    @cached_property
+    def _breaks(self) -> tuple[Floats, Ints]:
+        """How many rules each candidate breaks, and a tag for one: twice its number, plus 1 if with the graph."""
+        case, start = self.case, 0
+        count, tag = np.zeros(len(case.triples)), np.full(len(case.triples), -1)
+        for kind in self._kinds:
             clashes = kind.clashes(case.triples, case.graph, Grade.SOFT)
             rivalry = kind.rivalry(case.triples, case.graph, Grade.SOFT)
-            room, strength = rivalry.room[rivalry.seat], (case.best * ~case.forbidden)[rivalry.triple]
+            room, strength = rivalry.room[rivalry.seat], case.best[rivalry.triple] * ~case.forbidden[rivalry.triple]
             is_beaten = (ranks(rivalry.seat, strength) >= room) & (room > 0)
             beaten = rivalry.triple[is_beaten], rivalry.detail[rivalry.seat[is_beaten]]
-            for (rows, details), with_graph in ((beaten, False), ((clashes.triple, clashes.detail), True)):
+            for with_graph, (rows, details) in enumerate((beaten, (clashes.triple, clashes.detail))):
                 for number in np.unique(details).tolist():
-                    rule, broken = kind.rules[number], rows[details == number]
-                    count[broken], named[broken] = count[broken] + 1, len(words)
-                    words.append(
-                        rule.clash if with_graph else f"it conflicts with a stronger candidate, as {rule.words}"
-                    )
-        return np.minimum(count, _MOST_COUNTED), named, words
+                    broken = rows[details == number]
+                    count[broken], tag[broken] = count[broken] + 1, 2 * (start + number) + with_graph
+            start += len(kind.rules)
+        return np.minimum(count, _MOST_COUNTED), tag
 
     def measure(self) -> Floats:
         return self._breaks[0]
@@ -47,7 +49,8 @@ class SoftRule(Evidence):
         return Witness(0 * self._breaks[1], self._breaks[1])
 
     def _tag(self, tag: int) -> str:
-        return self._breaks[2][tag]
+        rule = [rule for kind in self._kinds for rule in kind.rules][tag // 2]
+        return rule.clash if tag % 2 else f"it conflicts with a stronger candidate, as {rule.words}"
 
 
 class SoftClass(SoftRule):

@@ -1,13 +1,13 @@
 """Who said each candidate, and where. Statements that agree in triple, source and extractor count once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from kgpop.candidates.batch import Batch
 from kgpop.shapes.arrays import Floats, Ints, Mask, best_rows, greatest, numbered, total
 from kgpop.shapes.columns import distinct, positions
+from kgpop.shapes.spilling import spilled_property
 
 VOTE = 0.5
 """The score of a statement whose own score says nothing."""
@@ -57,12 +57,12 @@ class Testimony:
         extractor_names = [names[number] if number >= 0 else "" for number in name[example].tolist()]
         return cls(row, said.candidate[row], source[row], extractor[row], score[row], said.scored[row], extractor_names)
 
-    @cached_property
+    @spilled_property
     def claims(self) -> Claims:
         claim, example = numbered(self.candidate, self.extractor)
         return Claims(claim, self.candidate[example], self.extractor[example])
 
-    @cached_property
+    @spilled_property
     def passage(self) -> Ints:
         """The source or, for a statement that has none, a number of its own."""
         return numbered(self.source, np.where(self.source < 0, np.arange(len(self.source)), 0))[0]

@@ -33,8 +33,8 @@ class Shown:
     """1 where the subject comes before the object."""
 
 
-def shown_by_texts(statements: pl.DataFrame, labels: dict[str, list[str]]) -> Shown:
-    """A term goes by the name that the extractor gave it, or else by its labels and the end of its IRI."""
+def shown_by_texts(statements: pl.DataFrame, labels: dict[str, list[str]]) -> Floats:
+    """The fields of `Shown`. A term goes by the name that it was given, or else by its labels and its IRI."""
     stems = cache(_stems)
 
     @cache
@@ -57,7 +57,7 @@ def shown_by_texts(statements: pl.DataFrame, labels: dict[str, list[str]]) -> Sh
         return 1, min(subject, value), relation, bool(first and last and first[0] < last[-1])
 
     table = np.array([shown(*row) for row in statements.select("text", *TRIPLE, *GIVEN_NAMES).iter_rows()], dtype=float)
-    return Shown(*table.reshape(-1, 4).T)
+    return table.reshape(-1, 4).T
 
 
 def _names(term: str, labels: dict[str, list[str]]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from kgpop.shapes.arrays import Mask, marked
+from kgpop.shapes.arrays import Mask
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.survey import Scope
@@ -37,5 +37,4 @@ class Context:
 
     def contradicts_graph(self, triples: Triples) -> Mask:
         """Which triples break a hard clue together with the background. One that it holds does not."""
-        clashes, _ = self.clues.clashes(triples, self.background)
-        return marked(clashes.triple, len(triples)) & ~self.background.holds(triples)
+        return self.clues.are_broken(triples, self.background) & ~self.background.holds(triples)

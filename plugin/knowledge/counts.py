@@ -10,13 +10,13 @@ from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.vocabulary import is_bookkeeping
 from kgpop.sparql.census import Census
 from kgpop.sparql.graph import Graph
-from kgpop.sparql.mining import census_for, largest, mine_statistics, predicate_sizes, relation_sizes, stating_facts
-from kgpop.sparql.workers import in_background
+from kgpop.sparql.mining import largest, mine_statistics, predicate_sizes, relation_sizes, stating_facts
+from kgpop.threads import in_background
 
 STATISTICS = "statistics"
 """Their name on the shelf."""
 # Asking about the entities of so many statements, and of one for every few triples, takes longer than a census.
-MANY_STATEMENTS, _TRIPLES_PER_STATEMENT = 100_000, 3
+MANY_STATEMENTS, _TRIPLES_PER_STATEMENT = 300_000, 3
 
 
 class Counts:
@@ -60,7 +60,8 @@ class Counts:
             return None
         if self.including((), whole=True).triples > _TRIPLES_PER_STATEMENT * statements:
             return None
-        return (self._census or Census()).completed(self._graph, self._sizes or predicate_sizes(self._graph))
+        census = (self._census or Census()).completed(self._graph, self._sizes or predicate_sizes(self._graph))
+        return census if census.parts else None
 
     def forget_census(self) -> None:
         """The one that mining took is large, and does not follow writes."""
@@ -77,8 +78,7 @@ class Counts:
         if not (found and self._suffices(found, factual)):
             self._sizes = predicate_sizes(graph) if whole else None
             sizes = largest(stating_facts(self._sizes or relation_sizes(graph, factual)), factual)
-            self._census = census_for(graph, sizes)
-            found = mine_statistics(graph, sizes, self._census)
+            found, self._census = mine_statistics(graph, sizes)
             if whole:
                 graph.shelf.put({STATISTICS: found.to_table()})
         self.statistics, self.is_whole, self.is_live = found, whole or listed is not None, listed is None

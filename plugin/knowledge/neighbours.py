@@ -20,6 +20,7 @@ from kgpop.sparql.lookups import held, role_values, roles_on
 
 # Counting so many triples takes about as long as the rest of a look-up.
 HUB_TRIPLES = 1_000
+_MOST_REMEMBERED = 50_000
 
 
 class Hubs:
@@ -59,7 +60,8 @@ class _Lookup:
         self._values: dict[Holding, list[str]] = {}
 
     def __call__(self, asked: Sequence[Holding]) -> list[list[str]]:
-        if missing := [one for one in dict.fromkeys(asked) if one not in self._values and one[0][0] == "<"]:
+        known = self._values = self._values if len(self._values) < _MOST_REMEMBERED else {}
+        if missing := [one for one in dict.fromkeys(asked) if one not in known and one[0][0] == "<"]:
             entities, roles = zip(*missing, strict=True)
             relations, sides = zip(*roles, strict=True)
             question = {"entity": strings(entities), "relation": strings(relations), "side": np.array(sides)}
@@ -68,8 +70,8 @@ class _Lookup:
                 rows["key"].to_list(), canonical(rows["object"]).to_list(), rows["subject"].to_list(), strict=True
             ):
                 found[key].append(ends[sides[key]])
-            self._values.update(zip(missing, map(sorted, found), strict=True))
-        return [self._values.get(one, []) for one in asked]
+            known.update(zip(missing, map(sorted, found), strict=True))
+        return [known.get(one, []) for one in asked]
 
 
 def fetch_profiles(

@@ -8,7 +8,7 @@ import polars as pl
 
 from kgpop.memory.recall import Memory
 from kgpop.shapes.roles import Fact
-from kgpop.shapes.terms import TRIPLE, frame, text_of
+from kgpop.shapes.terms import TRIPLE, are_among, frame, text_of
 from kgpop.shapes.vocabulary import PROV
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import held, role_values
@@ -85,14 +85,10 @@ class Explanation:
 def _recorded(triple: Fact, memory: Memory) -> tuple[list[Record], list[Record]]:
     if not memory.ledger:
         return [], []
-    live = list(memory.batches.values())
-    rows = memory.ledger.related([triple]).join(frame([triple]), on=TRIPLE, how="semi", maintain_order="left")
-    statements = rows.filter(pl.col("batch").is_in(live)).select(
+    live = set(memory.batches.values())
+    rows = memory.ledger.related(frame([triple]), live)
+    statements = rows.filter(are_among(rows, frame([triple]))).select(
         "source", "extractor", "text", score=pl.when("scored").then("confidence")
     )
-    decisions = [
-        dict(zip(("run", "at", "decision", "confidence", "reason", "lost_to"), row, strict=True))
-        for batch, *row in memory.ledger.decisions(triple)
-        if batch in live
-    ]
+    decisions = memory.ledger.decisions(triple, live)
     return [one | {"source": one["source"] and text_of([one["source"]])[0]} for one in statements.to_dicts()], decisions

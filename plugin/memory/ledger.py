@@ -6,21 +6,25 @@ the two, and an undo, need no repair here.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import polars as pl
 
 from kgpop.errors import InputError, StoreError
 from kgpop.loaders.statements import GIVEN_NAMES
+from kgpop.shapes.columns import distinct, strings
 from kgpop.shapes.roles import Fact
-from kgpop.shapes.terms import TRIPLE
+from kgpop.shapes.terms import TRIPLE, are_among
 from kgpop.sparql.runs.records import now
+from kgpop.threads import in_parallel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION = int.from_bytes(b"kgpo")
 STATEMENT = {
     **dict.fromkeys((*TRIPLE, "source", "extractor", "text", *GIVEN_NAMES), pl.String),
@@ -28,8 +32,17 @@ STATEMENT = {
     "scored": pl.Boolean,
     "input": pl.Int64,
 }
-DECISION = (*TRIPLE, "decision", "confidence", "reason", "lost_to")
-_TABLES = f"""
+DECISION = {
+    **dict.fromkeys((*TRIPLE, "decision"), pl.String),
+    "confidence": pl.Float64,
+    "reason": pl.String,
+    "lost_to": pl.String,
+}
+_SCHEMAS: dict[str, Mapping[str, type[pl.DataType]]] = {"statements": STATEMENT, "decisions": DECISION}
+# So many rows go into pages of Parquet, which take a twentieth of the room and a fifth of the time.
+PAGED_FROM, PAGE_SIZE = 1_000, 10_000
+_ADDED_IN_FORMAT = {
+    1: f"""
 CREATE TABLE batches (number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, run TEXT, at TEXT, tallies TEXT);
 CREATE TABLE statements (batch INTEGER, {", ".join(STATEMENT)});
 CREATE INDEX statements_by_subject ON statements (subject, predicate);
@@ -37,19 +50,12 @@ CREATE TABLE decisions (batch INTEGER, {", ".join(DECISION)},
   PRIMARY KEY (subject, predicate, object, batch)) WITHOUT ROWID;
 CREATE TABLE verdicts (subject, predicate, object, is_right, sampling, at, lesson,
   PRIMARY KEY (subject, predicate, object));
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT_VERSION};
-"""
-_ASKED = "SELECT value ->> 0 AS subject, value ->> 1 AS predicate, value ->> 2 AS object FROM json_each(?)"
-_COLUMNS = ", ".join(f"s.{name}" for name in ("rowid", "batch", *STATEMENT))
-_RELATED = f"""
-WITH asked AS MATERIALIZED ({_ASKED})
-SELECT {_COLUMNS} FROM (SELECT DISTINCT subject FROM asked UNION SELECT object FROM asked)
-CROSS JOIN statements s USING (subject)
-WHERE (s.subject, s.predicate) IN (SELECT subject, predicate FROM asked)
-  OR (s.subject, s.object) IN (SELECT subject, object FROM asked)
-  OR (s.object, s.subject) IN (SELECT subject, object FROM asked)
-"""
+PRAGMA application_id = {_APPLICATION}""",
+    2: """
+CREATE TABLE pages (page INTEGER PRIMARY KEY, batch INTEGER, of_table TEXT, data BLOB);
+CREATE INDEX pages_by_batch ON pages (batch);
+CREATE TABLE page_subjects (subject_crc INTEGER, page INTEGER, PRIMARY KEY (subject_crc, page)) WITHOUT ROWID""",
+}
 
 
 @dataclass(frozen=True)
@@ -68,8 +74,8 @@ class Entry:
     """What one batch adds."""
 
     name: str
-    statements: pl.DataFrame
-    decisions: pl.DataFrame
+    statements: Iterable[pl.DataFrame]
+    decisions: Iterable[pl.DataFrame]
     tallies: list[list[Any]]
     verdicts: list[Verdict]
 
@@ -95,24 +101,62 @@ class Ledger:
         rows = self._rows("SELECT number, name, run, tallies FROM batches WHERE number > ? ORDER BY number", after)
         return [(number, name, run, json.loads(tallies)) for number, name, run, tallies in rows]
 
-    def related(self, triples: Iterable[Sequence[str]]) -> pl.DataFrame:
+    def related(self, triples: pl.DataFrame, batches: Collection[int]) -> pl.DataFrame:
         """The statements that share their subject and relation, or their pair, with any of the triples."""
-        rows = self._rows(_RELATED, json.dumps(list(triples)))
-        return (
-            pl.DataFrame(rows, {"row": pl.Int64, "batch": pl.Int64, **STATEMENT}, orient="row").sort("row").drop("row")
-        )
 
-    def decisions(self, triple: Fact) -> list[tuple[Any, ...]]:
-        """The batch, its run and time, and the rest of a DECISION."""
-        return self._rows(
-            f"SELECT batch, run, at, {', '.join(DECISION[3:])} FROM decisions JOIN batches ON batch = number"
-            " WHERE (subject, predicate, object) = (?, ?, ?) ORDER BY batch",
-            *triple,
-        )
+        def is_related(rows: pl.DataFrame) -> pl.Series:
+            pairs = triples.select("subject", "object")
+            either_way = pl.concat([pairs, pairs.select(subject="object", object="subject")])
+            return are_among(rows, triples.select("subject", "predicate")) | are_among(rows, either_way)
+
+        ends = distinct(pl.concat([triples["subject"], triples["object"]]), in_order=False)
+        found = self._about("statements", ends if batches else ends.clear(), batches).drop("batch")
+        return found.filter(is_related(found)) if len(found) else found
+
+    def decisions(self, triple: Fact, batches: Collection[int]) -> list[dict[str, Any]]:
+        """The `run` and the time of each, and the rest of a DECISION. The last that a batch was given counts."""
+        rows = self._about("decisions", strings([triple.subject]), batches)
+        latest = {
+            row.pop("batch"): row
+            for row in rows.filter(predicate=triple.relation, object=triple.object).drop(TRIPLE).to_dicts()
+        }
+        query = "SELECT number, run, at FROM batches WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+        return [
+            {"run": run, "at": at, **latest[number]} for number, run, at in self._rows(query, json.dumps([*latest]))
+        ]
 
     def statements_of(self, batch: int) -> pl.DataFrame:
         rows = self._rows(f"SELECT {', '.join(STATEMENT)} FROM statements WHERE batch = ?", batch)
-        return pl.DataFrame(rows, STATEMENT, orient="row")
+        pages = self._rows("SELECT data FROM pages WHERE batch = ? AND of_table = 'statements'", batch, format=2)
+        with self._reporting():
+            return pl.concat(
+                [pl.DataFrame(rows, STATEMENT, orient="row"), *(pl.read_parquet(data) for (data,) in pages)]
+            )
+
+    def _about(self, table: str, subjects: pl.Series, batches: Collection[int]) -> pl.DataFrame:
+        """The rows of some subjects, each with its `batch`, the oldest first."""
+        schema, asked = (
+            pl.Schema({"batch": pl.Int64()} | dict(pl.Schema(_SCHEMAS[table]))),
+            "(SELECT value FROM json_each(?))",
+        )
+        rows = self._rows(f"SELECT * FROM {table} WHERE subject IN {asked}", json.dumps(subjects.to_list()))
+        pages = self._rows(
+            f"SELECT batch, page FROM pages WHERE of_table = ? AND page IN"
+            f" (SELECT page FROM page_subjects WHERE subject_crc IN {asked}) ORDER BY page",
+            table,
+            json.dumps(_crcs(subjects)),
+            format=2,
+        )
+        found, wanted = (
+            [pl.DataFrame([row for row in rows if row[0] in batches], schema, orient="row")],
+            subjects.implode(),
+        )
+        for batch, page in pages:
+            for (data,) in self._rows("SELECT data FROM pages WHERE page = ?", page) if batch in batches else ():
+                with self._reporting():
+                    own = pl.scan_parquet(data).filter(pl.col("subject").is_in(wanted))
+                    found.append(own.select(pl.lit(batch, pl.Int64).alias("batch"), pl.all()).collect())
+        return pl.concat(found).sort("batch", maintain_order=True)
 
     def verdicts(self) -> dict[Fact, Verdict]:
         rows = self._rows(
@@ -131,8 +175,8 @@ class Ledger:
                 _delete(database, "name", entry.name)
                 values = entry.name, run, now(), json.dumps(entry.tallies)
                 [(number,)] = database.execute("INSERT INTO batches VALUES (NULL, ?, ?, ?, ?) RETURNING number", values)
-                _insert(database, "statements", number, entry.statements.select(*STATEMENT))
-            _insert(database, "decisions", number, entry.decisions.select(DECISION))
+                _insert(database, "statements", number, entry.statements)
+            _insert(database, "decisions", number, entry.decisions)
             _set_verdicts(database, entry.verdicts)
 
     def set_verdicts(self, verdicts: Iterable[Verdict], withdrawn: Iterable[Fact] = ()) -> None:
@@ -145,29 +189,32 @@ class Ledger:
             with self._writing() as database:
                 _delete(database, "run", run)
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
+    def _rows(self, query: str, *values: object, format: int = 1) -> list[Any]:
+        """None from a ledger that is older than the format which the query needs."""
         if not self.path.exists():
             return []
         with self._reporting(), closing(sqlite3.connect(self.path, timeout=60)) as database:
-            return database.execute(query, values).fetchall() if self._has_tables(database) else []
+            return database.execute(query, values).fetchall() if self._version(database) >= format else []
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with self._reporting(), closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE")
-            for command in () if self._has_tables(database) else _TABLES.split(";"):
-                database.execute(command)
+            for version in range(self._version(database) + 1, FORMAT_VERSION + 1):
+                for command in (*_ADDED_IN_FORMAT[version].split(";"), f"PRAGMA user_version = {version}"):
+                    database.execute(command)
             yield database
             database.execute("COMMIT")
 
-    def _has_tables(self, database: sqlite3.Connection) -> bool:
+    def _version(self, database: sqlite3.Connection) -> int:
+        """0 for a file that has no tables yet."""
         query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         application, version, tables = database.execute(query).fetchone()
         if tables and application != _APPLICATION:
             raise InputError(f"{self.path}: this database is not a kgpop ledger")
         if version > FORMAT_VERSION:
             raise InputError(f"{self.path}: its format version is {version}, and this kgpop reads {FORMAT_VERSION}")
-        return bool(tables)
+        return int(version) if tables else 0
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -175,18 +222,50 @@ class Ledger:
             yield
         except (sqlite3.OperationalError, OSError) as error:
             raise StoreError(f"{self.path}: the ledger failed: {error}") from None
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, pl.exceptions.ComputeError) as error:
             raise InputError(f"{self.path}: this is not a kgpop ledger, or it is damaged ({error})") from None
 
 
-def _insert(database: sqlite3.Connection, table: str, batch: int, rows: pl.DataFrame) -> None:
-    database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({batch:d}{', ?' * rows.width})", rows.iter_rows())
+def _insert(database: sqlite3.Connection, table: str, batch: int, parts: Iterable[pl.DataFrame]) -> None:
+    """A batch that is judged again loses its earlier pages."""
+    _delete_pages(database, batch, table)
+    subjects = []
+    for part in parts:
+        rows = part.select(*_SCHEMAS[table])
+        if len(rows) < PAGED_FROM:
+            database.executemany(
+                f"INSERT OR REPLACE INTO {table} VALUES ({batch:d}{', ?' * rows.width})", rows.iter_rows()
+            )
+            continue
+        pages = list(rows.cast(pl.Schema(_SCHEMAS[table])).iter_slices(PAGE_SIZE))
+        for page, data in zip(pages, in_parallel(_parquet, pages), strict=True):
+            number = database.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?)", [batch, table, data]).lastrowid
+            subjects.append(pl.DataFrame({"crc": _crcs(page["subject"].unique()), "page": number}))
+    if subjects:  # in the order of the index, which is several times faster
+        database.executemany(
+            "INSERT OR IGNORE INTO page_subjects VALUES (?, ?)", pl.concat(subjects).sort("crc").iter_rows()
+        )
+
+
+def _parquet(rows: pl.DataFrame) -> bytes:
+    rows.write_parquet(buffer := BytesIO(), compression="zstd", compression_level=1, statistics=False)
+    return buffer.getvalue()
+
+
+def _crcs(subjects: pl.Series) -> list[int]:
+    return list(map(crc32, subjects.cast(pl.Binary).to_list()))
 
 
 def _delete(database: sqlite3.Connection, column: str, value: str) -> None:
     for (number,) in database.execute(f"DELETE FROM batches WHERE {column} = ? RETURNING number", [value]).fetchall():
-        for table in ("statements", "decisions"):
+        for table in _SCHEMAS:
             database.execute(f"DELETE FROM {table} WHERE batch = ?", [number])
+            _delete_pages(database, number, table)
+
+
+def _delete_pages(database: sqlite3.Connection, batch: int, table: str) -> None:
+    if database.execute("DELETE FROM pages WHERE batch = ? AND of_table = ?", [batch, table]).rowcount:
+        database.execute("DELETE FROM page_subjects WHERE page NOT IN (SELECT page FROM pages)")
 
 
 def _set_verdicts(database: sqlite3.Connection, verdicts: Iterable[Verdict]) -> None:

@@ -1,23 +1,26 @@
 """What a gate keeps of its ledger, and what of that bears on a batch."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
+from kgpop.candidates.batch import Batch
 from kgpop.candidates.proposals import Origin, Proposals
 from kgpop.candidates.verdicts import Labels, Said
 from kgpop.confidence.lessons import Lesson, Lessons
 from kgpop.confidence.model import ConfidenceModel
-from kgpop.decisions.judgement import Judgement
+from kgpop.decisions.table import DecisionTable
 from kgpop.errors import InputError
-from kgpop.memory.ledger import STATEMENT, Entry, Ledger, Verdict
-from kgpop.shapes.columns import strings
+from kgpop.memory.ledger import Entry, Ledger, Verdict
+from kgpop.shapes.arrays import parts
+from kgpop.shapes.columns import strings, with_columns
 from kgpop.shapes.literals import canonical
 from kgpop.shapes.roles import Fact
-from kgpop.shapes.terms import TRIPLE, frame, spell, written
+from kgpop.shapes.terms import TRIPLE, are_among, frame, spell, written
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import held
 
@@ -56,12 +59,9 @@ class Memory:
         """With the earlier statements about its triples and their rivals, and with the other labelled triples."""
         labelled = labels.certain
         if self.ledger and self.model and self.batches:
-            earlier = self.ledger.related(
-                pl.concat([proposals.meanings.select(TRIPLE), frame(labelled)]).unique().rows()
-            )
-            others = [number for name, number in self.batches.items() if name != proposals.name]
-            earlier = earlier.filter(pl.col("batch").is_in(others)).drop("batch")
-            is_labelled = pl.Series([triple in labelled for triple in earlier.select(TRIPLE).rows()], dtype=pl.Boolean)
+            others = {number for name, number in self.batches.items() if name != proposals.name}
+            earlier = self.ledger.related(pl.concat([proposals.meanings.select(TRIPLE), frame(labelled)]), others)
+            is_labelled = are_among(earlier, frame(labelled))
             proposals = proposals.plus(earlier.filter(is_labelled), Origin.LABELLED).plus(
                 earlier.filter(~is_labelled), Origin.EARLIER
             )
@@ -77,28 +77,22 @@ class Memory:
         facts = absent.filter(is_wrong & pl.Series(in_graph)).with_columns(confidence=0.0)
         return proposals.plus(examples, Origin.EXAMPLE).plus(facts, Origin.FACT)
 
-    def record(self, judgement: Judgement, labels: Labels, table: pl.DataFrame, run: str | None) -> None:
-        if self.ledger and (len(judgement.batch) or labels.said):
-            self.ledger.record(
-                self._entry(judgement, labels, table), run, is_known=judgement.batch.name in self.batches
-            )
+    def record(self, decided: DecisionTable, labels: Labels, run: str | None) -> None:
+        batch = decided.judgement.batch
+        if self.ledger and (len(batch) or labels.said):
+            self.ledger.record(self._entry(decided, labels), run, is_known=batch.name in self.batches)
 
-    def _entry(self, judgement: Judgement, labels: Labels, table: pl.DataFrame) -> Entry:
+    def _entry(self, decided: DecisionTable, labels: Labels) -> Entry:
+        judgement = decided.judgement
         batch, verdicts, assessment = judgement.batch, judgement.verdicts, judgement.field.assessment
-        beliefs = pl.Series(batch.statements.link_belief)
-        statements = batch.rows.with_columns(
-            pl.col("confidence") * beliefs, source=pl.when(~pl.col("source").str.starts_with("_:")).then("source")
-        ).filter(origin=Origin.NEW)
         tallies: list[list[Any]] = [[*key, *sums] for key, sums in assessment.tallies.items() if sums[1]]
-        kept = slice(None if self.model else 0)
         said = {triple: Verdict(triple, *verdict) for triple, verdict in (labels.said | verdicts.said).items()}
         for lesson in assessment.lessons:
             seen = {"evidence": lesson.evidence, "extractors": lesson.extractors, "picking": lesson.picking}
             said[lesson.triple] = replace(said.get(lesson.triple) or self.verdicts[lesson.triple], lesson=seen)
         changed = [self._updated(verdict) for verdict in said.values()]
-        decisions = table if "failure" not in table.columns else table.filter(pl.col("failure").is_null())
-        decisions = decisions.with_columns(canonical(decisions["object"]))
-        return Entry(batch.name, statements.select(*STATEMENT)[kept], decisions, tallies, changed)
+        decisions = (with_columns(rows, object=canonical(rows["object"])) for rows in decided.brief_parts())
+        return Entry(batch.name, _new_statements(batch) if self.model else (), decisions, tallies, changed)
 
     def _updated(self, verdict: Verdict) -> Verdict:
         """A verdict that is given again keeps what else is known of it."""
@@ -125,6 +119,15 @@ class Memory:
             self.ledger.set_verdicts([], [triple])
         else:
             self.ledger.set_verdicts([self._updated(Verdict(triple, is_right, sampling))])
+
+
+def _new_statements(batch: Batch) -> Iterator[pl.DataFrame]:
+    for some in parts(len(batch.rows)):
+        beliefs, is_named = pl.Series(batch.statements.link_belief[some]), ~pl.col("source").str.starts_with("_:")
+        rows = batch.stated(np.arange(some.start, some.stop)).with_columns(
+            pl.col("confidence") * beliefs, source=pl.when(is_named).then("source")
+        )
+        yield rows.filter(origin=Origin.NEW)
 
 
 def fact_of(triple: Sequence[str]) -> Fact:

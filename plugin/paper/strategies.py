@@ -1,6 +1,6 @@
 """Chen et al. 2018 for candidates between entities, and Chen et al. 2014 for those between mentions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -135,8 +135,8 @@ class JointInference(_Published):
         return replace(selection, objective=readings.objective, bound=readings.bound)
 
 
-def _unless(mask: Mask, text: str) -> pl.Series:
-    return pl.Series([text, None]).gather(mask.astype(np.int64))
+def _unless(mask: Mask, text: str) -> Callable[[Ints], tuple[pl.Series, Ints]]:
+    return lambda rows: (pl.Series([text, None]).gather(mask[rows].astype(np.int64)), np.full(len(rows), -1))
 
 
 def _all_eligible(field: Field, blamed: Grade | None) -> Selection:

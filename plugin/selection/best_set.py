@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from kgpop.errors import SolverError
 from kgpop.selection.blame import Losses, defeats, losses_to_facts
 from kgpop.selection.conflicts import flag_model
 from kgpop.selection.problem import Problem, Solution
-from kgpop.shapes.arrays import Floats, Mask, marked, ranks
+from kgpop.shapes.arrays import Floats, Ints, Mask, marked, parts, ranks
 from kgpop.shapes.clues import Clues
 from kgpop.shapes.kinds import Rivalry
 from kgpop.shapes.neighbourhood import Neighbourhood
-from kgpop.shapes.triples import Triples
+from kgpop.shapes.triples import Triples, in_parts
+from kgpop.threads import ahead
 
 Solve = Callable[[Problem], Solution]
 NEAR_TIE = 0.125
@@ -52,15 +54,29 @@ class Contest:
     ) -> Selection:
         """A chosen triple that is all that keeps out one of nearly its `standing`, in log-odds, is undecided."""
         size = len(self.triples)
-        to_facts = losses_to_facts(*self.clues.clashes(self.triples, self.facts), size)
-        chosen, solution = self._solve(eligible & ~to_facts.any, solve)
-        rivalry, kind = self.clues.rivalry(self.triples, self.facts)
-        lost = defeats(rivalry, self.weights, chosen)
-        is_close = standing is not None and np.abs(standing - standing[lost.winner]) < NEAR_TIE
-        tied = np.flatnonzero(lost.is_sole & ~to_facts.any & is_close)
-        losses = to_facts.otherwise(lost.with_reversed(tied).as_losses(rivalry, kind))
+        losses = Losses.joined(in_parts(self._losses_to_facts, self.triples))
+        is_free = ~losses.any
+        chosen, solution = self._solve(eligible & is_free, solve)
+        tied, winners = np.zeros(size, dtype=bool), np.flatnonzero(chosen)
+        others = np.flatnonzero(is_free & ~chosen)
+        # Only the chosen stand in a triple's way, so each part of the others is set against just those.
+        pieces = (np.sort(np.append(winners, others[part])) for part in parts(len(others), least=len(winners)))
+        for rows, lost, ties in ahead(partial(self._losses, chosen, standing), pieces):
+            losses.take_in(lost, rows)
+            tied[rows[ties]] = True
         selection = Selection(chosen, np.zeros(size, dtype=bool), losses, solution.objective, solution.bound)
-        return selection.without(marked(np.append(tied, lost.winner[tied]), size), self.weights)
+        return selection.without(tied, self.weights)
+
+    def _losses_to_facts(self, triples: Triples) -> Losses:
+        return losses_to_facts(*self.clues.clashes(triples, self.facts), len(triples))
+
+    def _losses(self, chosen: Mask, standing: Floats | None, rows: Ints) -> tuple[Ints, Losses, Ints]:
+        """Of some triples to the chosen among them, and those that are in a near tie."""
+        rivalry, kind = self.clues.rivalry(self.triples[rows], self.facts)
+        lost = defeats(rivalry, self.weights[rows], chosen[rows])
+        is_close = standing is not None and np.abs(standing[rows] - standing[rows[lost.winner]]) < NEAR_TIE
+        tied = np.flatnonzero(lost.is_sole & is_close)
+        return rows, lost.with_reversed(tied).as_losses(rivalry, kind), np.append(tied, lost.winner[tied])
 
     def _solve(self, is_open: Mask, solve: Callable[[Problem, Triples], Solution]) -> tuple[Mask, Solution]:
         rows = np.flatnonzero(is_open)

@@ -1,6 +1,7 @@
 """Which clue keeps a triple out, and whom it loses to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,20 @@ class Losses:
     @property
     def any(self) -> Mask:
         return self.kind >= 0
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Losses"]) -> "Losses":
+        """Of triples that lose to none of each other."""
+        columns = zip(*(vars(piece).values() for piece in pieces), strict=True)
+        return cls(*(np.concatenate(column, dtype=np.int32) for column in columns))
+
+    def take_in(self, other: "Losses", rows: Ints) -> None:
+        """The losses among some of the triples."""
+        lost = np.flatnonzero(other.any)
+        for own, theirs in zip(
+            vars(self).values(), vars(replace(other, winner=rows[other.winner])).values(), strict=True
+        ):
+            own[rows[lost]] = theirs[lost]
 
     def otherwise(self, other: "Losses") -> "Losses":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)

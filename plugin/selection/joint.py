@@ -57,6 +57,8 @@ class Mentions:
     @cached_property
     def triples(self) -> Triples:
         """The triple of each reading."""
+        if self.links.fixed.all() and (np.maximum(self.subject, self.object) < len(self.links.node)).all():
+            return Triples(self.subject, self.relation, self.object, self.entities)
         statement, subject, value = self.readings
         return Triples(self.links.node[subject], self.relation[statement], self.links.node[value], self.entities)
 

@@ -113,7 +113,7 @@ def mine(
         require_triples(opened)
         progress("mine", 0, None)
         sizes, notes = _sizes(opened, None if chosen is None else _relations(opened, chosen))
-        counted = mine_statistics(opened, largest(sizes))
+        counted = mine_statistics(opened, largest(sizes))[0]
         if chosen is None:
             opened.shelf.put({STATISTICS: counted.to_table()})
         budget = 2 * MOST_LISTED_COUNTS - 4 * counted.shared_pairs.nnz

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 from kgpop.shapes.kinds.base import Grade
 from kgpop.shapes.kinds.grading import SOME_CASES, declared_grade, mined_grade, tally_in_words
 from kgpop.shapes.kinds.groups import Group, View
 from kgpop.shapes.kinds.rules import Rule, Rules, subject_role
-from kgpop.shapes.roles import Role, Side
+from kgpop.shapes.roles import Fact, Role, Side
 from kgpop.shapes.shape_graph import Shape
 from kgpop.shapes.survey import Survey
 from kgpop.shapes.terms import local_name
@@ -59,19 +60,32 @@ class Apart(Rule):
     def relations(self) -> Collection[str]:
         return {self.role.relation, self.other.relation}
 
+    @property
+    def _opposites(self) -> dict[str, Role]:
+        """For each of its relations, the role that may not link the same ends."""
+        return {self.role.relation: self.other, self.other.relation: Role(self.role.relation, self.other.side)}
+
+    def narrowed(self, view: View) -> View:
+        rows = {name: (view.rows_of(name), role) for name, role in self._opposites.items()}
+        return view.only({name: own[view.may_link(own, role)] for name, (own, role) in rows.items() if len(own)})
+
     def groups(self, view: View) -> Iterator[Group]:
-        numbering, side = view.facts.numbering, self.other.side
-        for own, other in {(self.role.relation, self.other.relation), (self.other.relation, self.role.relation)}:
-            rows = view.rows_of(own)
-            triples = numbering.facts(view.triples[rows[view.has_company[rows]]]) if len(rows) else []
-            opposed = [Role(other, side).fact(triple.subject, triple.object) for triple in triples]
-            present = view.at((triple.subject for triple in opposed), subject_role(other))
-            held = {triple for own_triples in present.values() for triple in own_triples}
-            yield from (Group.not_all(*pair) for pair in zip(triples, opposed, strict=True) if pair[1] in held)
+        view = view if view.is_narrowed else self.narrowed(view)
+        for name, role in self._opposites.items():
+            yield from starmap(Group.not_all, _held(view, list(view.proposed(name)), role))
 
 
 class Aparts(Rules):
     rule = Apart
+
+
+def _held(view: View, triples: list[Fact], role: Role) -> Iterator[tuple[Fact, Fact]]:
+    """Each triple with the one that links its ends in the role. Only to a literal is that still in doubt."""
+    present = view.at((triple.subject for triple in triples if triple.object[0] == '"'), role)
+    for triple in triples:
+        opposed = role.fact(triple.subject, triple.object)
+        if triple.object[0] != '"' or opposed in present[triple.subject]:
+            yield triple, opposed
 
 
 def _declared(survey: Survey, role: Role) -> Iterator[Role]:

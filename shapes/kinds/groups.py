@@ -9,7 +9,7 @@ from itertools import chain, combinations, islice, product
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from kgpop.shapes.arrays import Ints, Mask, cells, nothing
+from kgpop.shapes.arrays import Ints, Mask, cells, find, nothing
 from kgpop.shapes.neighbourhood import Neighbourhood
 from kgpop.shapes.roles import Fact, Role, Side
 from kgpop.shapes.triples import Triples
@@ -39,11 +39,23 @@ class View:
 
     triples: Triples
     facts: Neighbourhood
+    _only: dict[str, Ints] | None = None
     _rows: dict[str, dict[Fact, list[int]]] = field(default_factory=dict)
     _proposed_at: dict[Role, dict[str, list[Fact]]] = field(default_factory=dict)
+    _known: set[int] = field(default_factory=set)
 
     def rows_of(self, relation: str) -> Ints:
+        if self._only is not None:
+            return self._only.get(relation, nothing())
         return self.triples.by_relation.get(self.facts.numbering.numbers.get(relation, -1), nothing())
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self._only is not None
+
+    def only(self, rows: dict[str, Ints]) -> "View":
+        """With just these candidates of each relation, which saves spelling the others."""
+        return View(self.triples, self.facts, rows)
 
     def proposed(self, relation: str) -> dict[Fact, list[int]]:
         """The relation's candidates, with their rows."""
@@ -52,6 +64,7 @@ class View:
             found = self._rows[relation] = {}
             for row, triple in zip(rows.tolist(), self.facts.numbering.facts(self.triples[rows]), strict=True):
                 found.setdefault(triple, []).append(row)
+            self._known.update(rows[self.facts.holds(self.triples[rows])].tolist())
         return self._rows[relation]
 
     def rows(self, triple: Fact) -> list[int]:
@@ -100,17 +113,16 @@ class View:
             joining[same[link.subject]].append(link)
         yield from ((sorted(same.subset(name)), given) for name, given in joining.items() if len(given) > 1)
 
-    @cached_property
-    def known(self) -> Mask:
-        return self.facts.holds(self.triples)
-
-    @cached_property
-    def has_company(self) -> Mask:
-        """Whether any other triple may link the same two nodes, in either direction."""
-        triples, links = self.triples, self.facts.links
-        pair = self.facts.pair(np.minimum(triples.subject, triples.object), np.maximum(triples.subject, triples.object))
-        others = np.diff(links.indptr)[pair] - self.known + np.bincount(pair)[pair] - 1
-        return np.asarray((others > 0) | (triples.object >= triples.entities))
+    def may_link(self, rows: Ints, role: Role) -> Mask:
+        """Whether a fact or a candidate may give each one's subject its object as a value in the role."""
+        triples, facts, nodes = self.triples[rows], self.facts, len(self.facts.numbering.nodes)
+        found = (triples.object >= triples.entities) & (role.side is Side.SUBJECT)  # only a look-up can tell
+        if (relation := facts.numbering.numbers.get(role.relation)) is None:
+            return found
+        pair, others = facts.pair(triples.subject, triples.object), self.triples[self.rows_of(role.relation)]
+        proposed = np.sort(others.end(role.side) * nodes + others.end(role.side.opposite))
+        is_fact = cells(facts.links, pair, np.full(len(pair), 2 * relation + role.side)) > 0
+        return np.asarray(found | is_fact | (find(triples.subject * nodes + triples.object, proposed) >= 0))
 
     @cached_property
     def typed(self) -> Ints | None:
@@ -125,7 +137,7 @@ class View:
 
     def is_fact(self, triple: Fact) -> bool:
         rows = self.rows(triple)
-        return not rows or bool(self.known[rows[0]])
+        return not rows or rows[0] in self._known
 
     def clashes(self, group: Group) -> Iterator[tuple[Fact, list[Fact]]]:
         """The candidates that break the group with facts alone, each with some of those. None clashes with itself."""

@@ -80,6 +80,10 @@ class Rule(ABC):
         """For triples of its role's relation."""
         return np.zeros(len(triples), dtype=bool)
 
+    def narrowed(self, view: View) -> View:
+        """With at least those candidates that are in any of its groups."""
+        return view
+
     def groups(self, view: View) -> Iterable[Group]:
         return ()
 
@@ -194,7 +198,8 @@ class Rules(ClueKind):
             own = facts.numbering.numbers.get(rule.role.relation, -1)
             rows = view.rows_of(rule.role.relation)
             rows = rows[rule.broken(triples[rows], facts)] if len(rows) else rows
-            if together := {row for one in rule.groups(view) for at, _ in view.clashes(one) for row in view.rows(at)}:
+            near = rule.narrowed(view)
+            if together := {row for one in rule.groups(near) for at, _ in near.clashes(one) for row in near.rows(at)}:
                 rows = np.union1d(rows, list(together))
             if len(rows):
                 role = 2 * triples.relation[rows] + rule.role.side * (triples.relation[rows] == own)
@@ -205,10 +210,11 @@ class Rules(ClueKind):
     def rivalry(self, triples: Triples, facts: Neighbourhood, grade: Grade = Grade.HARD) -> Rivalry:
         view = View(triples, facts)
         seats = {
-            (tuple(sorted(view.rows(member)[0] for member in members)), room): number
+            (tuple(sorted(near.rows(member)[0] for member in members)), room): number
             for number, rule in self._bearing_on(view, grade)
-            for group in rule.groups(view)
-            for members, room in view.seats(group)
+            for near in [rule.narrowed(view)]
+            for group in rule.groups(near)
+            for members, room in near.seats(group)
         }
         if not seats:
             return Rivalry()

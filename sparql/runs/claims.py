@@ -60,7 +60,8 @@ def _with_triples(claims: pl.DataFrame) -> pl.DataFrame:
 
 def claims_in_view(graph: Graph, triples: pl.DataFrame) -> pl.DataFrame:
     """The standing claims on the triples, in the graphs that are read."""
-    claims = standing_claims(graph, reifiers(triples))
+    is_futile = len(triples) > graph.values_batch and not list_runs(graph)
+    claims = standing_claims(graph, reifiers(triples.clear() if is_futile else triples))
     # A default graph can be the union of all graphs, so then every claim counts.
     return claims if None in graph.scope else claims.filter(pl.col("into").is_in(graph.scope))
 
