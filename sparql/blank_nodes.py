@@ -30,7 +30,7 @@ def _by_lasting_labels(graph: Graph, query: str, capped: Capped) -> pl.DataFrame
     """Some servers do keep their labels. They give the same rows wherever the pages are cut."""
     size = len(capped.rows) - 1
     one, other = (
-        typed(graph.pages(query, capped.rows.columns, rows)).select(pl.all().str.replace(r"^_:a\d+x", "_:x"))
+        typed(graph.pages(query, capped.rows.columns, rows)).select(pl.all().str.replace(r"^_:a[0-9a-f]+x", "_:x"))
         for rows in (size, max(size - 1, 1))
     )
     if not one.equals(other) or one["node"].n_unique() != graph.count(query, "DISTINCT ?node"):

@@ -179,7 +179,7 @@ def test_a_prefixed_name_never_becomes_an_iri_of_its_own():
 
 def test_spreadsheets_get_formulas_as_text(tmp_path):
     table = pl.DataFrame({"reason": ["=1+1", "+1", "-1", "@A1", "plain"], "weight": [1.0] * 5})
-    rows = list(csv.reader(format_decisions(table, tmp_path / "out.csv").splitlines()))
+    rows = list(csv.reader("".join(format_decisions([table], tmp_path / "out.csv")).splitlines()))
     assert [row[0] for row in rows[1:]] == ["'=1+1", "'+1", "'-1", "'@A1", "plain"]
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import kgpop
 from kgpop import evidence
-from kgpop.knowledge import keeper, neighbours
+from kgpop.knowledge import counts, neighbours
 from kgpop.shapes import kinds
 from tests import strategies
 from tests.world import PREFIXES, ROOT, WORLD, accepted, decided, facts, noisy_task, proposed, quads_of, store_of, term
@@ -23,7 +23,7 @@ def test_it_mines_once_and_decides_as_fresh_calls_do(monkeypatch):
     store, twin, batches = store_of(turtle), store_of(turtle), [rows[:700], rows[500:], rows]
     expected = [kgpop.populate(twin, batch).decisions for batch in batches]
     with kgpop.Gate(store) as gate:
-        monkeypatch.delattr(keeper, "mine_statistics")
+        monkeypatch.delattr(counts, "mine_statistics")
         for batch, decisions in zip(batches, expected, strict=True):
             assert gate.judge(batch).decisions.equals(decisions)
             assert gate.populate(batch).decisions.equals(decisions)

@@ -2,17 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from ahocorasick_rs import AhoCorasick
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kgpop.extractor.sentences import Span
 from kgpop.selection.joint import Links
 from kgpop.shapes.arrays import Floats, Ints, best_rows, cells, greatest, matches, numbered, ranks, total
+from kgpop.shapes.columns import strings
 
 LINKS = 3
 _CONSIDERED = 8
@@ -41,32 +40,36 @@ def _lower(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
+def _spans(text: str, lowered: str, names: list[str], common: set[str]) -> list[Span]:
+    spans: list[Span] = []
+    places = ((start, name) for name in names for start in _starts(lowered, name))
+    for start, name in sorted(places, key=lambda place: (place[0], -len(place[1]))):
+        end = start + len(name)
+        is_cut = any(at and _INSIDE_WORD.match(text, at - 1) for at in (start, end))
+        is_name = name in common or " " in name or not text[start:end].islower()
+        if is_name and not is_cut and (not spans or start >= spans[-1][1]):
+            spans.append((start, end))
+    return spans
+
+
+def _starts(text: str, name: str) -> Iterator[int]:
+    start = -1
+    while (start := text.find(name, start + 1)) >= 0:
+        yield start
+
+
 class Linker:
     def __init__(self, entity: Ints, labels: Sequence[str], neighbours: csr_array) -> None:
         """Each label's entity, and `neighbours[a, b]`, which is not 0 where the graph links two entities."""
         self._labels = [*labels, *map(_unqualified, labels)]
         self._entity, self._neighbours = np.tile(entity, 2), neighbours
 
-    @cached_property
-    def _spotter(self) -> tuple[AhoCorasick, list[bool]]:
+    def spot(self, texts: Sequence[str]) -> list[list[Span]]:
+        """The longest labels that stand in each text as whole words. One proper word needs its capital."""
         names = sorted({_lower(label) for label in self._labels if len(label) > 1})
-        common = {label for label in self._labels if label == _lower(label)}
-        return AhoCorasick(names), [name in common for name in names]
-
-    def spot(self, text: str) -> list[Span]:
-        """The longest labels that stand in the text as whole words. One proper word needs its capital."""
-        automaton, is_common = self._spotter
-        found = automaton.find_matches_as_indexes(_lower(text), overlapping=True)
-        spans: list[Span] = []
-        for label, start, end in sorted(found, key=lambda match: (match[1], -match[2])):
-            name, cut = text[start:end], any(at and _INSIDE_WORD.match(text, at - 1) for at in (start, end))
-            if (
-                not cut
-                and (not spans or start >= spans[-1][1])
-                and (is_common[label] or " " in name or not name.islower())
-            ):
-                spans.append((start, end))
-        return spans
+        common, lowered = {label for label in self._labels if label == _lower(label)}, list(map(_lower, texts))
+        found = strings(lowered).str.extract_many(names, overlapping=True).list.unique().to_list()
+        return [_spans(*own, common) for own in zip(texts, lowered, found, strict=True)]
 
     def link(self, names: Sequence[str], sentence: Ints) -> Links:
         """The likeliest entities for each name. Scores leave room for the name meaning none of them."""

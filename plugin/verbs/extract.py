@@ -78,7 +78,8 @@ def extract(graph: GraphInput, sentences: FilePath, *, progress: Progress = sile
     require_triples(opened)
     progress("link", 0, None)
     known = _Knowledge.fetch(opened)
-    spans = [known.linker.spot(sentence.text) if sentence.spans is None else sentence.spans for sentence in read]
+    spotted = iter(known.linker.spot([sentence.text for sentence in read if sentence.spans is None]))
+    spans = [next(spotted) if sentence.spans is None else sentence.spans for sentence in read]
     mentions = [(n, span) for n, found in enumerate(spans) for span in found]
     if not mentions:
         raise InputError(f"{sentences}: none of the graph's labels occurs in the text")
