@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from kgpop.candidates.finder import MOST_NAMESAKES
 from kgpop.errors import InputError
 from kgpop.loaders.statements import IS_MENTION_TYPE
 from kgpop.selection.joint import Links, Mentions
@@ -57,6 +58,8 @@ class Proposals:
         to_entity = pl.col("object").str.starts_with("<") & ~pl.col("object").is_in(mentions.implode())
         links = about_mentions.filter(_IS_LINK & to_entity & IS_USABLE)
         links = links.group_by("subject", "object").agg(pl.max("confidence")).sort("subject", "object")
+        # The readings of a pair grow with the square of this. Links that tie for the last place all go.
+        links = links.filter(pl.col("confidence").rank("max", descending=True).over("subject") <= MOST_NAMESAKES)
         return cls(rows.filter(~_IS_LINK & ~IS_MENTION_TYPE).sort(*TRIPLE, "confidence", "source"), links, mentions)
 
     @cached_property

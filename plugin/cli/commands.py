@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kgpop
+from kgpop.cli.cluster import cluster, scheduler_option
 from kgpop.cli.options import MINING_SETTINGS, graph_argument, json_option, ledger_option, preset_options
 from kgpop.cli.output import progress_bar, report, say, table, write_out
 from kgpop.cli.populate import populate
@@ -53,6 +54,7 @@ def load(graph: "Connection", dumps: tuple[str, ...], as_json: bool, **options: 
 @click.option("-o", "--output", metavar="FILE", help="Write the shapes here, not to standard output.")
 @click.option("--relations", metavar="FILE", help="Mine only these relations, one IRI or name a line.")
 @click.option("--html", metavar="FILE", help="Write a page that shows the clues.")
+@scheduler_option
 @json_option
 @preset_options(MINING_SETTINGS)
 def mine(graph: "Connection", output: str | None, html: str | None, as_json: bool, **options: Any) -> None:
@@ -60,8 +62,8 @@ def mine(graph: "Connection", output: str | None, html: str | None, as_json: boo
     from kgpop.shapes.terms import local_name
 
     check_outputs([output, html], [graph.path, options["relations"]])
-    with progress_bar() as progress:
-        mined = kgpop.mine(graph, progress=progress, **options)
+    with cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
+        mined = kgpop.mine(graph, executor=executor, progress=progress, **options)
     piped = not (output or html or as_json)
     if output:
         mined.save(output)

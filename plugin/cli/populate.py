@@ -1,20 +1,17 @@
 """The `populate` command."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import kgpop
+from kgpop.cli.cluster import cluster, scheduler_option
 from kgpop.cli.options import graph_argument, json_option, ledger_option, preset_options
 from kgpop.cli.output import progress_bar, report, say, table
 from kgpop.cli.program import Program
-from kgpop.errors import InputError, SolverError
 from kgpop.files import check_outputs
-from kgpop.secrets import shown
 from kgpop.settings import MIN_CONFIDENCE, QUESTIONS, TIME_LIMIT, VERIFIER
 
 if TYPE_CHECKING:
@@ -61,7 +58,7 @@ _SHARE = click.FloatRange(0, 1)
     show_default=True,
     help="Seconds for the solver, and for other SHACL.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Solve on this Dask cluster.")
+@scheduler_option
 @json_option
 @click.option("--write", is_flag=True, help="Let the paper's preset change the graph.")
 @preset_options()
@@ -78,7 +75,7 @@ def populate(graph: "Connection", candidates: tuple[str, ...], as_json: bool, **
         raise click.UsageError("--save-model goes with the default preset")
     options |= {name: options[name] or None for name in ("shapes", "labels")}
     options["dry_run"] |= bool(output) and graph.is_file
-    with _cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
+    with cluster(options.pop("scheduler")) as executor, progress_bar() as progress:
         result = kgpop.populate(graph, candidates, executor=executor, progress=progress, **options)
     summary = result.summary
     text = "{candidates:,} candidates: {accepted:,} accepted, {rejected:,} rejected, {known:,} known".format_map(
@@ -121,22 +118,3 @@ def _failures(summary: dict[str, Any]) -> Iterator[str]:
             for one in unmatched
         )
         yield table(["unmatched relation (see --map)", "statements", "nearest in the graph"], rows)
-
-
-@contextmanager
-def _cluster(address: str | None) -> Iterator[Executor | None]:
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('--scheduler needs Dask: run `pip install ".[dask]"` in the clone') from None
-    try:
-        client = Client(address, timeout=10)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise SolverError(
-            f"the Dask scheduler at {shown(address)} cannot be reached ({type(error).__name__})"
-        ) from None
-    with client:
-        yield client.get_executor(pure=False, retries=2)  # type: ignore[no-untyped-call]

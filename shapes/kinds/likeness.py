@@ -1,6 +1,7 @@
 """Which roles exclude each other. Most roles of a sparse graph never meet, so they must also keep unlike company."""
 
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from kgpop.shapes.kinds.grading import ENOUGH_CASES, HARD_EXCEPTIONS, MANY_CASES
 from kgpop.shapes.roles import shared_roles
 from kgpop.shapes.statistics import Statistics
 from kgpop.shapes.survey import Scope
+from kgpop.threads import ahead
 
 Grades = NDArray[np.int8]
 # docs/method.md explains these. Each pair is for a soft and for a hard clue.
@@ -19,7 +21,7 @@ _LIKENESS, _SURPLUS_LIKENESS, _CHANCE = (0.05, 0.005), (0.3, 0.2), (0.05, 0.001)
 _EXCEPTIONS, _CASES = (SOFT_EXCEPTIONS, HARD_EXCEPTIONS), (SOME_CASES, MANY_CASES)
 _DESCRIBED, _FULLY_DESCRIBED = 0.8, 0.9
 _NEARLY_ALL, _MOST = 0.8, 0.5
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 250
 
 
 def exclusion_grades(scope: Scope) -> Grades:
@@ -51,14 +53,12 @@ class _Company:
 
     def grades(self, roles: Ints) -> Grades:
         missing = np.array([role for role in roles.tolist() if role not in self._graded], dtype=np.int64)
-        for start in range(0, len(missing), _ROWS_AT_ONCE):
-            some = missing[start : start + _ROWS_AT_ONCE]
-            self._graded.update(zip(some.tolist(), self._graded_rows(some), strict=True))
+        pieces = (missing[start : start + _ROWS_AT_ONCE] for start in range(0, len(missing), _ROWS_AT_ONCE))
+        self._graded.update(zip(missing.tolist(), chain(*ahead(self._graded_rows, pieces)), strict=True))
         return np.stack([self._graded[role] for role in roles.tolist()])
 
     def _graded_rows(self, roles: Ints) -> Grades:
         counted, sizes = self._counted, self._counted.sizes.astype(np.float32)
-        plain, forgiving, surplus = ((rows[roles] @ rows.T).toarray() for rows in self._rows)
         fewer, shared = np.minimum.outer(sizes[roles], sizes), counted.overlap[roles].toarray()
         # How likely two independent roles are to share so few entities.
         expected, chance = np.outer(sizes[roles], sizes) / max(counted.entities, 1), np.ones_like(fewer)
@@ -71,14 +71,27 @@ class _Company:
         # Subjects with nothing else tend to come from a source of their own, and then miss other roles by accident.
         is_described = both(np.maximum(self._described, np.arange(len(sizes)) % 2), _DESCRIBED)
         is_full = both(self._described, _FULLY_DESCRIBED)
+        is_apart = (shared <= HARD_EXCEPTIONS * fewer) & (fewer >= SOME_CASES)
+        may_surprise = (chance < _CHANCE[0]) & (shared <= np.maximum(SOFT_EXCEPTIONS * fewer, 1))
+        needed = is_apart, may_surprise & is_described, may_surprise & is_full
+        plain, forgiving, surplus = (_likeness(*own, roles) for own in zip(self._rows, needed, strict=True))
         grades = np.zeros(shared.shape, dtype=np.int8)
         for n, likeness in enumerate(_LIKENESS):
-            is_unlike = (plain < likeness) & (shared <= HARD_EXCEPTIONS * fewer)
+            is_unlike = (plain < likeness) & is_apart
             is_near = (forgiving < likeness) & is_described | (surplus < _SURPLUS_LIKENESS[n]) & is_full
             is_borne = shared <= np.maximum(_EXCEPTIONS[n] * fewer, fewer >= ENOUGH_CASES)
             is_surprising = (chance < _CHANCE[n]) & (is_unlike | is_near & is_borne)
             grades[(is_unlike & (fewer >= _CASES[n])) | (is_surprising & (fewer >= SOME_CASES))] = n + 1
         return grades
+
+
+def _likeness(rows: csr_array, is_needed: Mask, roles: Ints) -> NDArray[np.float32]:
+    """[role, any role]. The product is the costly part, so rows and columns that need none are left at 1."""
+    own, others = (np.flatnonzero(is_needed.any(axis)) for axis in (1, 0))
+    likeness = np.ones(is_needed.shape, dtype=np.float32)
+    if len(own):
+        likeness[np.ix_(own, others)] = (rows[others] @ rows[roles[own]].T).toarray().T
+    return likeness
 
 
 def _is_general(counted: Statistics, role: Ints, other: Ints, shared: Floats) -> Mask:

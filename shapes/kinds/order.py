@@ -93,9 +93,7 @@ class Order(Rule):
 
     @classmethod
     def _across(cls, survey: Survey, link: str, valued: str) -> Iterator["Order"]:
-        number = survey.statistics.numbers
-        roles = 2 * number[link] + np.arange(2), np.full(2, 2 * number[valued])
-        if cells(survey.statistics.overlap, *roles).min() >= SOME_CASES and (scale := _Scale.of(survey, valued)):
+        if _joins_holders(survey, link, valued) and (scale := _Scale.of(survey, valued)):
             pairs = survey.samples[link].join(scale.spans, on="subject")
             pairs = pairs.join(scale.spans, left_on="object", right_on="subject")
             ways = (
@@ -164,7 +162,18 @@ class Orders(Rules):
     @classmethod
     def prepare(cls, survey: Survey, relations: list[str]) -> None:
         if missing := [name for name in relations if (cls, name) not in survey.memory]:
-            survey.samples.fetch(other for name in missing for other in _valued_partners(survey, subject_role(name)))
+            valued = {name: _valued_partners(survey, subject_role(name)) for name in missing}
+            links = (
+                name for name in missing if set(valued[name]) & set(_valued_partners(survey, Role(name, Side.OBJECT)))
+            )
+            survey.samples.fetch(chain(links, *valued.values()))
+
+
+def _joins_holders(survey: Survey, link: str, valued: str) -> bool:
+    """Whether enough subjects and objects of a link have the other relation."""
+    number = survey.statistics.numbers
+    roles = 2 * number[link] + np.arange(2), np.full(2, 2 * number[valued])
+    return bool(cells(survey.statistics.overlap, *roles).min() >= SOME_CASES)
 
 
 def _valued_partners(survey: Survey, role: Role) -> list[str]:
