@@ -49,7 +49,7 @@ from kgpop.strategy import Strategy
 
 ATTEMPTS = 4
 _PROVEN_GAP = 1e-3
-_LONG_READ = 100_000
+_LONG_READ = 1_000_000
 """Bytes."""
 
 
@@ -187,6 +187,7 @@ class Gate:
             if is_whole and file_bytes(candidates) >= _LONG_READ:
                 counts.start()
             request = Request.read(candidates, **options)
+            self._names.expect(request.statements["subject"])
             if is_whole and len(request.statements):
                 counts.start()
             yield request

@@ -189,7 +189,8 @@ class Graph(ABC):
             values = pl.DataFrame([self._nameable(column) for column in values.get_columns()])
         # Only a query about the user's facts needs the scope, which is itself found by a query.
         graphs = [None] if query == "named_graphs" else self.scope
-        return render(query, values, graphs, (*self.dialect, *options, *["overlapping"] * (len(graphs) > 1)))
+        repeats = ["overlapping"] if len(graphs) > 1 else ["no_repeats"] * (not self.is_remote)
+        return render(query, values, graphs, (*self.dialect, *options, *repeats))
 
     def _nameable(self, column: pl.Series) -> pl.Series:
         odd = those_matching(column, ILLEGAL_IRI) if column.dtype == pl.String else ()

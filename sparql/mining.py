@@ -21,6 +21,8 @@ from kgpop.sparql.sets import co_occurrence, numbered_relations
 MOST_RELATIONS = 4_000
 # A grouped query holds all of its groups in memory, so this bounds the triples that one of them groups.
 GROUPED_TRIPLES = 1_000_000
+# A census of fewer triples takes longer than one grouping by entity.
+CENSUS_FROM = 100_000
 
 
 def predicate_sizes(graph: Graph) -> dict[str, int]:
@@ -51,7 +53,7 @@ def largest(sizes: dict[str, int], first: Collection[str] = ()) -> dict[str, int
 
 
 def mine_statistics(graph: Graph, sizes: dict[str, int]) -> tuple[Statistics, Census | None]:
-    """They come from a census where one grouping by entity would take too much of this process's memory."""
+    """With the census that they come from, unless the graph is small or does the grouping in its own memory."""
     relations, roles, is_large = list(sizes), 2 * len(sizes), sum(sizes.values()) > GROUPED_TRIPLES
     no_pairs = tally([], [], 0, (0, roles))
     counted = nothing = Statistics.from_profiles(relations, no_pairs, no_pairs)
@@ -59,7 +61,7 @@ def mine_statistics(graph: Graph, sizes: dict[str, int]) -> tuple[Statistics, Ce
         return nothing, None
     values = numbered_relations(relations).with_columns(batch=np.cumsum(list(sizes.values())) // GROUPED_TRIPLES)
     pairs = partial(_sampled_pairs if is_large else _shared_pairs, values=values, roles=roles)
-    if graph.is_remote or not is_large:
+    if graph.is_remote or sum(sizes.values()) < CENSUS_FROM:
         return _grouped(graph, values, pairs), None
     with ThreadPoolExecutor(1) as pool:
         shared_pairs, census = pool.submit(pairs, graph), Census().completed(graph, sizes)

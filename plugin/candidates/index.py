@@ -1,5 +1,6 @@
 """An index from names to terms that tolerates other spellings."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -28,7 +29,7 @@ class _Rows:
     """Row numbers by key. Only the keys' hashes are kept, as a dictionary would be far larger."""
 
     def __init__(self, table: pl.DataFrame) -> None:
-        self.table, self._hashes, self._rows = table, table["hash"].to_numpy(), table["row"].to_numpy()
+        self.table, self._hashes, self._rows = table, table["hash"].to_numpy().data, table["row"].to_numpy().data
         self._added: dict[str, list[int]] = defaultdict(list)
 
     @classmethod
@@ -43,8 +44,8 @@ class _Rows:
 
     def having(self, key: str, most: int | None = None) -> list[int]:
         """None at all if there are more than `most`."""
-        code = np.uint32(crc32(key.encode()))
-        start, end = self._hashes.searchsorted(code), self._hashes.searchsorted(code, "right")
+        start = bisect_left(self._hashes, code := crc32(key.encode()))
+        end = bisect_right(self._hashes, code, start)
         added = self._added.get(key, [])
         return [] if most and end - start + len(added) > most else self._rows[start:end].tolist() + added
 

@@ -7,6 +7,7 @@ from kgpop.candidates.habits import Habits
 from kgpop.candidates.relations import Relations
 from kgpop.candidates.schema import Schema
 from kgpop.candidates.spellings import Spellings
+from kgpop.shapes.columns import SHORT
 from kgpop.sparql.graph import Graph
 
 
@@ -20,6 +21,11 @@ class Names:
         self.entities.prepare()
         self.relations.prepare()
         self.classes()
+
+    def expect(self, terms: pl.Series) -> None:
+        """Fetch the index now if these will need it. That takes both cores, and reading the names then only one."""
+        if len(terms) > SHORT and terms.str.contains(r"^\?[^:]*$").any():
+            self.entities.prepare()
 
     def classes(self) -> set[str]:
         """Those that the ontology declares are in `schema`. These have members."""

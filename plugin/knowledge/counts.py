@@ -5,12 +5,15 @@ from concurrent.futures import Future, wait
 from functools import partial
 from threading import Event
 
+import polars as pl
+
 from kgpop.shapes.listing import Listing
 from kgpop.shapes.statistics import Statistics
-from kgpop.shapes.vocabulary import is_bookkeeping
+from kgpop.shapes.vocabulary import TYPES, is_bookkeeping
 from kgpop.sparql.census import Census
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.mining import largest, mine_statistics, predicate_sizes, relation_sizes, stating_facts
+from kgpop.sparql.samples import sample_triples
 from kgpop.threads import in_background
 
 STATISTICS = "statistics"
@@ -25,6 +28,8 @@ class Counts:
         self.statistics: Statistics | None = None
         self.is_whole = self.is_live = False
         """Whether the statistics are of all relations, and whether they follow the graph rather than a file."""
+        self.classes: dict[str, pl.DataFrame] = {}
+        """Samples of the typing relations, if they were fetched along with those."""
         self._census: Census | None = None
         self._sizes: dict[str, int] | None = None
         self._started: tuple[Future[None], Event] | None = None
@@ -34,7 +39,12 @@ class Counts:
         if not self.statistics and not self._started:
             view = self._graph.on(*self._graph.scope)
             view.halted = Event()
-            self._started = in_background(partial(self._count, view, set(), whole=True)), view.halted
+            self._started = in_background(partial(self._count_ahead, view)), view.halted
+
+    def _count_ahead(self, graph: Graph) -> None:
+        self._count(graph, set(), whole=True)
+        if self.statistics and self.is_live:
+            self.classes = sample_triples(graph, self.statistics, list(TYPES))
 
     def stop(self) -> None:
         """End what `start` began, and so let go of the store."""

@@ -57,7 +57,8 @@ class Knowledge:
         counted = self.counts.including(wanted, whole=whole)
         self.counts.forget_census()
         if not self._survey or self._survey.statistics is not counted:
-            self._survey = survey_of(self._graph, counted)
+            self._survey = survey_of(self._graph, counted, self.counts.classes)
+            self.counts.classes = {}
         return self._survey
 
     def profiles(
