@@ -1,9 +1,12 @@
 """Candidates from files and from Python objects, as one table of statements."""
 
+import socket
 from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike
-from os.path import getsize, isfile
-from typing import Any
+from functools import partial
+from operator import call
+from os import PathLike, fspath
+from os.path import getsize, isfile, realpath
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +19,10 @@ from kgpop.loaders.statements import NODE, checked, from_records
 from kgpop.loaders.streams import open_source
 from kgpop.shapes.columns import matching, with_columns
 from kgpop.shapes.terms import NAME
+from kgpop.workers import Workers, require_machine
+
+LARGE_FILES = 1_000_000
+"""Bytes from which reading takes long enough to do something else meanwhile."""
 
 CandidateInput = Any
 """A file, a data frame, an extraction library's result, a tuple or a mapping, or any number of these."""
@@ -27,16 +34,16 @@ def read_candidates(
     default_confidence: float | None = None,
     *,
     strict: bool = False,
+    workers: Workers | None = None,
 ) -> pl.DataFrame:
     """The statements, each with the number of its `input`."""
     paths, records = files_and_records(candidates, STATEMENT_FIELDS)
     parts = []
     if records.rows or records.nodes or not paths:
         parts.append(checked(from_records(records), "candidate", default_confidence, strict=strict))
-    for n, path in enumerate(paths):
-        with open_source(path) as source:
-            rows = find_reader(CANDIDATE_READERS, source, format)(source, format)
-            rows = checked(rows, f"{source.name}, line", default_confidence, strict=strict)
+    jobs = [partial(_read_file, _File.at(path), format, default_confidence, strict) for path in paths]
+    is_portable = all(map(isfile, paths)) and "-" not in paths and file_bytes(paths) >= LARGE_FILES
+    for n, rows in enumerate(workers.results(jobs) if workers and is_portable else map(call, jobs)):
         if len(paths) + len(records.rows) > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
@@ -44,6 +51,25 @@ def read_candidates(
         with_columns(rows, input=pl.Series(np.full(len(rows), n, dtype=np.int32))) for n, rows in enumerate(parts)
     )
     return _with_nodes(pl.concat(numbered))
+
+
+class _File(NamedTuple):
+    """What a worker needs to find it."""
+
+    path: str | PathLike[str]
+    location: str
+    machine: str
+
+    @classmethod
+    def at(cls, path: str | PathLike[str]) -> "_File":
+        return cls(path, realpath(path) if isfile(path) else fspath(path), socket.gethostname())
+
+
+def _read_file(file: _File, format: str | None, default_confidence: float | None, strict: bool) -> pl.DataFrame:
+    require_machine(file.machine)
+    with open_source(file.path, file.location) as source:
+        rows = find_reader(CANDIDATE_READERS, source, format)(source, format)
+        return checked(rows, f"{source.name}, line", default_confidence, strict=strict)
 
 
 def paths_in(candidates: CandidateInput) -> list[str | PathLike[str]]:

@@ -168,12 +168,12 @@ class _Decompressed(_Counted):
 
 
 @contextmanager
-def open_source(path: str | PathLike[str]) -> Iterator[Source]:
-    """Open a file, or standard input for `-`."""
+def open_source(path: str | PathLike[str], location: str | None = None) -> Iterator[Source]:
+    """Open a file, or standard input for `-`. With a `location`, the path only names it."""
     name = "standard input" if path == "-" else str(path)
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))
+            file = stack.enter_context(open(0 if path == "-" else location or path, "rb", closefd=path != "-"))
             magic = file.peek(6)
         except OSError as error:
             raise InputError(f"{shown(name)}: {error.strerror}") from None

@@ -18,7 +18,7 @@ from kgpop.sparql.embedded import EmbeddedGraph
 from kgpop.sparql.folder import FolderGraph
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.templates import NAMED_GRAPHS
-from kgpop.sparql.workers import Workers
+from kgpop.workers import Workers
 
 if TYPE_CHECKING:
     import rdflib

@@ -27,7 +27,7 @@ from kgpop.files import FilePath
 from kgpop.interrupts import finishing
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
-from kgpop.loaders.candidates import CandidateInput, file_bytes
+from kgpop.loaders.candidates import LARGE_FILES, CandidateInput, file_bytes
 from kgpop.loaders.shapes import ShapesInput, read_shapes
 from kgpop.memory.explanation import Explanation
 from kgpop.memory.ledger import Ledger
@@ -49,15 +49,13 @@ from kgpop.strategy import Strategy
 
 ATTEMPTS = 4
 _PROVEN_GAP = 1e-3
-_LONG_READ = 1_000_000
-"""Bytes."""
 
 
 class Gate:
     """Opened once, it keeps the graph's statistics, clues and names for any number of batches.
 
     `shapes` add to the mined clues, or with `only_shapes` replace them. `model` is a saved one, and `verify` is true
-    or names an entailment model. A store on disk has a `ledger` of its own. The solver's parts go to `executor`.
+    or names an entailment model. A store on disk has a `ledger` of its own. The heavy steps go to `executor`.
     Without `prepare`, the graph is studied only as far as each batch needs.
     """
 
@@ -184,9 +182,9 @@ class Gate:
         """Reading and resolving keep only one core busy, so the graph is counted meanwhile."""
         counts, is_whole = self._knowledge.counts, self.strategy.surveys_whole_graph
         try:
-            if is_whole and file_bytes(candidates) >= _LONG_READ:
+            if is_whole and file_bytes(candidates) >= LARGE_FILES:
                 counts.start()
-            request = Request.read(candidates, **options)
+            request = Request.read(candidates, self.graph.workers, **options)
             self._names.expect(request.statements["subject"])
             if is_whole and len(request.statements):
                 counts.start()

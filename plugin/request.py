@@ -13,6 +13,7 @@ from kgpop.loaders.side_files import MapEntry, MapInput, TextsInput, read_map, w
 from kgpop.progress import Progress, Stopwatch, silent
 from kgpop.settings import TIME_LIMIT
 from kgpop.shapes.terms import iri
+from kgpop.workers import Workers
 
 
 class Options(TypedDict, total=False):
@@ -54,6 +55,8 @@ class Request:
     def read(
         cls,
         candidates: CandidateInput,
+        workers: Workers | None,
+        /,
         *,
         labels: LabelInput | None = None,
         min_confidence: float | None = None,
@@ -71,7 +74,10 @@ class Request:
             raise InputError("confidences must be from 0 to 1, and the time limit a number of seconds")
         base, timed = new_entities and iri(new_entities, "--new-entities")[1:-1], Stopwatch(progress)
         with timed("read"):
-            statements, notes = read_candidates(candidates, format, default_confidence, strict=strict), []
+            statements, notes = (
+                read_candidates(candidates, format, default_confidence, strict=strict, workers=workers),
+                [],
+            )
             if texts is not None:
                 statements, joined = with_texts(statements, texts)
                 notes += ["no statement has a source that the texts name"] * (not joined)

@@ -18,7 +18,7 @@ from kgpop.errors import InputError
 from kgpop.shapes.terms import digest, quads_of
 from kgpop.sparql.embedded import EmbeddedGraph, reporting
 from kgpop.sparql.shelf import SHELF, FileShelf
-from kgpop.sparql.workers import Elsewhere, require_machine
+from kgpop.workers import Elsewhere, require_machine
 
 # This file is in the folder until its first load is committed, so that a killed load leaves no graph.
 _UNFINISHED = "kgpop-first-load"

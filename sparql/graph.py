@@ -15,12 +15,12 @@ from kgpop.shapes.columns import replaced, those_matching, whole_numbers
 from kgpop.shapes.terms import ILLEGAL_IRI, legal_iri, respell
 from kgpop.sparql.shelf import Shelf
 from kgpop.sparql.templates import NAMED_GRAPHS, nested, projection, render, update
-from kgpop.sparql.workers import Workers
 from kgpop.threads import in_parallel
+from kgpop.workers import Workers
 
 # Result variables with these names are whole numbers. All others are terms, or for `roles` a list.
 NUMBERS = ("key", "n", "values", "version", "literal")
-_VALUES_IN_A_JOB = 10_000
+_VALUES_IN_A_JOB = 5_000
 # Naming the graphs makes a scan twice as fast, but each look-up then asks every one of them.
 _FEW_GRAPHS = 4
 

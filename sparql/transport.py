@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import socket
+import ssl
 from email.message import Message
 from functools import cache
 from http.client import HTTPException
@@ -20,7 +21,7 @@ from kgpop.errors import InputError, StoreError
 from kgpop.secrets import shown
 from kgpop.sparql.failures import Failed, Unavailable, failure_of
 from kgpop.sparql.graph import TooLarge
-from kgpop.sparql.workers import require_machine
+from kgpop.workers import require_machine
 
 ATTEMPTS = 4
 # A shorter part of a query string is no secret, and hiding it would garble messages.
@@ -33,6 +34,12 @@ class _NoRedirects(request.HTTPRedirectHandler):
 
     def redirect_request(self, *arguments: Any, **options: Any) -> None:
         return None
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """urllib would load all certificates anew for each request."""
+    return ssl.create_default_context()
 
 
 class _DigestLogin(request.HTTPDigestAuthHandler):
@@ -97,7 +104,7 @@ class Transport:
         require_machine(self._machine)
         login = self._digest_login()
         try:
-            with request.build_opener(_NoRedirects, login).open(
+            with request.build_opener(_NoRedirects, request.HTTPSHandler(context=_tls_context()), login).open(
                 self._request(text, accept), timeout=self.timeout
             ) as response:
                 if response.status == 206 or response.headers.get("X-SQL-State") == "S1TAT":

@@ -21,7 +21,7 @@ from kgpop.shapes.kinds.exclusion import Exclusions
 from kgpop.shapes.spilling import spilled_property
 from kgpop.shapes.terms import TRIPLE
 from kgpop.sparql.lookups import names_of
-from kgpop.sparql.workers import results
+from kgpop.workers import results
 
 _SUREST = 0.99
 

@@ -12,7 +12,7 @@ from kgpop.evidence.case import Case
 from kgpop.evidence.comparison import Comparison
 from kgpop.shapes.arrays import Ints, parts
 from kgpop.shapes.spilling import release, spilled
-from kgpop.sparql.workers import results
+from kgpop.workers import results
 
 
 @dataclass(frozen=True)

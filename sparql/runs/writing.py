@@ -68,8 +68,10 @@ def _write_in_steps(graph: Graph, plan: Plan, agrees: Check, progress: Callable[
             retract(graph, run, plan.retracted)
             for n, facts in enumerate(plan.new.iter_slices(CLAIMS_AT_ONCE)):
                 _record(graph, run, facts, add_and_claim)
-                _read_back(graph, run, facts)
+                if not n:  # an update that goes astray shows at once
+                    _read_back(graph, run, facts)
                 progress(n * CLAIMS_AT_ONCE + len(facts))
+            _read_back(graph, run, plan.new.slice(CLAIMS_AT_ONCE))
             for facts in plan.restated.iter_slices(CLAIMS_AT_ONCE):
                 _record(graph, run, facts, claim_again)
             if not agrees():
