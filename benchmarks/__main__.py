@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import baselines, clues, gate, quality, scale, serving
+from benchmarks import baselines, clues, endpoints, features, gate, quality, scale, serving
 from benchmarks.inputs import Inputs
 from benchmarks.measure import print_table
 
@@ -15,9 +15,10 @@ SECTIONS = {
         *(quality.quality, quality.mentions),
         *(clues.trust, clues.values, clues.audit, clues.hand_written),
         *(baselines.solving, baselines.mining, baselines.validating, baselines.loading, baselines.reading),
-        *(scale.many_candidates, scale.large_graph, scale.endpoints, scale.killed_writes),
+        *(scale.task_times, scale.many_candidates, scale.large_graph, scale.growth),
+        *(endpoints.endpoints, endpoints.killed_writes, endpoints.cluster),
         *(gate.one_candidate, gate.names, serving.serving),
-        *(scale.interfaces, scale.review_page),
+        *(features.features, scale.review_page),
     )
 }
 

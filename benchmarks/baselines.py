@@ -5,6 +5,7 @@ import pickle
 import random
 import shutil
 import time
+from functools import partial
 from itertools import combinations, product
 
 import polars as pl
@@ -13,7 +14,7 @@ import pyoxigraph as ox
 import kgpop
 from benchmarks import pairwise
 from benchmarks.inputs import TASKS, Inputs, read_ntriples
-from benchmarks.measure import Rows, command_line, python
+from benchmarks.measure import Rows, Setup, command_line, python
 from kgpop.loaders.candidates import read_candidates
 from kgpop.shapes.terms import TRIPLE
 
@@ -59,7 +60,13 @@ def solving(inputs: Inputs) -> Rows:
             "kgpop": f"{ours.json['seconds']['solve']:.2f} s",
         }
         for title, solver in (("CBC", "on_cbc"), ("HiGHS", "on_highs"), ("CP-SAT", "on_cp_sat")):
-            run = python(_PAIRWISE, inputs.work / "model.pickle", solver, BASELINE_SECONDS, limit=BASELINE_SECONDS + 10)
+            run = python(
+                _PAIRWISE,
+                inputs.work / "model.pickle",
+                solver,
+                BASELINE_SECONDS,
+                setup=Setup(limit=BASELINE_SECONDS + 10),
+            )
             objective, proven, seconds = run.json if run.output else (None, False, 0)
             row[f"pairwise, {title}"] = (
                 f"{seconds:.2f} s ({objective:.3f})" if proven else f"unproven at {BASELINE_SECONDS} s"
@@ -70,7 +77,11 @@ def solving(inputs: Inputs) -> Rows:
 def mining(inputs: Inputs) -> Rows:
     """`mine` on dbpedia. The time of one query for each pair of roles is scaled up from a sample."""
     path = inputs.task("dbpedia").store
-    yield {"tool": "kgpop mine", "run": command_line("mine", path, "-o", inputs.work / "shapes.ttl")}
+    for tool, setup in inputs.setups(path).items():
+        yield {
+            "tool": tool,
+            "run": command_line("mine", inputs.work / "scratch", "-o", inputs.work / "s.ttl", setup=setup),
+        }
     yield {"tool": "sheXer", "run": python(_SHEXER, inputs.dump("dbpedia"))}
     store, relations = ox.Store.read_only(str(path)), kgpop.mine(path).relations["relation"]
     pairs = list(combinations(product(relations, ("?e {} ?x{}", "?x{1} {0} ?e")), 2))
@@ -91,7 +102,7 @@ def validating(inputs: Inputs) -> Rows:
     for tool, graph in (("kgpop, on the store", path), ("kgpop, on the file", dump)):
         run = command_line("validate", graph, "--shapes", shapes, "--json")
         yield {"tool": tool, "run": run, "results": run.json["violations"]}
-    yield {"tool": "pyrudof", "run": python(_RUDOF, dump, shapes, limit=120)}
+    yield {"tool": "pyrudof", "run": python(_RUDOF, dump, shapes, setup=Setup(limit=120))}
     run = python(_PYSHACL, dump, shapes)
     yield {"tool": "pySHACL", "run": run, "results": run.json}
 
@@ -107,21 +118,21 @@ def loading(inputs: Inputs) -> Rows:
             if "bad" in title:
                 copied[::10_000] = [line[:50] + b"\n" for line in copied[::10_000]]
             dump.write_bytes(b"".join(copied))
-            shutil.rmtree(store, ignore_errors=True)
-            row[title] = python(_BULK_LOAD, store, dump) if title == "bulk_load" else command_line("load", store, dump)
+            run = partial(python, _BULK_LOAD) if title == "bulk_load" else partial(command_line, "load")
+            row[title] = run(store, dump, setup=Setup(partial(shutil.rmtree, store, ignore_errors=True)))
         yield row
 
 
 def reading(inputs: Inputs) -> Rows:
-    """Reading candidates against a bare loop over pyoxigraph.parse; the best of three, in this process."""
+    """Reading candidates against a bare loop over pyoxigraph.parse; the median of three, in this process."""
 
-    def best(action: object, *arguments: object) -> str:
+    def timed(action: object, *arguments: object) -> str:
         times = []
         for _ in range(3):
             start = time.perf_counter()
             action(*arguments)
             times.append(time.perf_counter() - start)
-        return f"{min(times):.2f} s"
+        return f"{sorted(times)[1]:.2f} s"
 
     def bare(path: object) -> None:
         with gzip.open(path) as stream:
@@ -136,6 +147,6 @@ def reading(inputs: Inputs) -> Rows:
         files = {"RDF-star": path, "TSV": inputs.work / "rows.tsv", "JSON Lines": inputs.work / "rows.jsonl"}
         yield {
             "task": name,
-            "bare loop": best(bare, path),
-            **{title: best(read_candidates, file) for title, file in files.items()},
+            "bare loop": timed(bare, path),
+            **{title: timed(read_candidates, file) for title, file in files.items()},
         }

@@ -1,14 +1,15 @@
 """Whether the clues spare right facts and catch wrong ones, in new triples and in the graph's own."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import kgpop
-from benchmarks.inputs import ALL_TASKS, Inputs, read_ntriples
-from benchmarks.measure import Rows, command_line
+from benchmarks.inputs import ALL_TASKS, Inputs, forget, read_ntriples
+from benchmarks.measure import Rows, Setup, command_line
 from benchmarks.variants import store_of
 from kgpop.shapes.terms import TRIPLE, document
 from kgpop.shapes.vocabulary import FREEBASE, RDF, SH, XSD, is_bookkeeping
@@ -81,7 +82,14 @@ def audit(inputs: Inputs) -> Rows:
         store = _store(
             inputs.work / "spoiled", pl.concat([graph.join(chosen, on=TRIPLE, how="anti"), reversed_, strange])
         )
-        run = command_line("audit", store, "--json", "--decisions", decisions := inputs.work / "audit.jsonl")
+        run = command_line(
+            "audit",
+            store,
+            "--json",
+            "--decisions",
+            decisions := inputs.work / "audit.jsonl",
+            setup=Setup(partial(forget, store)),
+        )
         top = pl.read_ndjson(decisions, n_rows=_PLANTED, schema=dict.fromkeys(TRIPLE, pl.String))
         found = (len(top.join(errors, on=TRIPLE, how="semi")) for errors in (reversed_, strange))
         yield {

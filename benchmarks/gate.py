@@ -1,12 +1,13 @@
 """An open gate, and candidates that come as names."""
 
 import time
+from functools import partial
 
 import numpy as np
 
 import kgpop
-from benchmarks.inputs import Inputs, read_ntriples
-from benchmarks.measure import Rows, command_line
+from benchmarks.inputs import Inputs, forget, read_ntriples
+from benchmarks.measure import Rows, Setup, command_line
 from kgpop.loaders.candidates import read_candidates
 from kgpop.loaders.decisions import read_decisions
 from kgpop.shapes.literals import by_value
@@ -44,7 +45,14 @@ def names(inputs: Inputs) -> Rows:
     folder, decisions = inputs.data / "llm-webnlg", inputs.work / "names.jsonl"
     store = inputs.store(folder.name, folder / "kb.nt.gz")
     run = command_line(
-        "populate", store, folder / "candidates.jsonl.gz", "--dry-run", "--json", "--decisions", decisions
+        "populate",
+        store,
+        folder / "candidates.jsonl.gz",
+        "--dry-run",
+        "--json",
+        "--decisions",
+        decisions,
+        setup=Setup(partial(forget, store)),
     )
     gold, decided = (
         rows.with_columns(by_value(rows["object"]))

@@ -1,19 +1,30 @@
 """Benchmark inputs. Each is made once, in the work folder."""
 
 import gzip
+import io
+import shutil
+import subprocess
+import sys
+import tarfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import kgpop
+from benchmarks.measure import Setup
 from kgpop.loaders.candidates import read_candidates
 from kgpop.shapes.terms import TRIPLE, document, triples_of
 from kgpop.shapes.vocabulary import KGP, PROV, RDF
+from kgpop.sparql.shelf import SHELF
 
 TASKS = ("dbpedia", "freebase", "chinese")
 """Those whose one extractor gives scores, as the papers need."""
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+FIRST_RELEASE = "f368620"
 ALL_TASKS = (*TASKS, "llm-webnlg", "lmkbc", "nyt-judged", "codex", "dwie")
 
 
@@ -25,6 +36,11 @@ class Task:
 
 def read_ntriples(path: Path) -> pl.DataFrame:
     return triples_of(gzip.decompress(path.read_bytes()))
+
+
+def forget(store: Path) -> None:
+    """So that the next run has to study the graph."""
+    (store / SHELF).unlink(missing_ok=True)
 
 
 def write_candidates(path: Path, rows: pl.DataFrame) -> Path:
@@ -46,6 +62,36 @@ class Inputs:
 
     def task(self, name: str) -> Task:
         return Task(self.store(name, self.data / name / "kb.nt.gz"), next((self.data / name).glob("candidates.*")))
+
+    def scratch(self, store: Path) -> Path:
+        """A copy of a store as it was loaded."""
+        shutil.rmtree(path := self.work / "scratch", ignore_errors=True)
+        return shutil.copytree(store, path, ignore=shutil.ignore_patterns("kgpop-*"))
+
+    def first_release(self) -> Path:
+        """Where it is installed, beside this version's libraries."""
+        if not (path := self.work / FIRST_RELEASE).exists():
+            archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, check=True, capture_output=True)
+            with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+                source.extractall(path / "source", filter="data")
+            install = [
+                sys.executable,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-deps",
+                "--target",
+                path,
+                path / "source",
+            ]
+            subprocess.run(install, check=True, capture_output=True)
+        return path
+
+    def setups(self, store: Path) -> dict[str, Setup]:
+        """For this version and the first, each with a fresh `scratch` for every run."""
+        fresh = partial(self.scratch, store)
+        return {"kgpop": Setup(fresh), FIRST_RELEASE: Setup(fresh, self.first_release())}
 
     def extracted(self, name: str) -> Path:
         """What `extract` finds in a task's sentences."""

@@ -81,6 +81,13 @@ def measure_once(*command: object, setup: Setup = PLAIN) -> Measured:
         return Measured(seconds, peak / 2**20, cpu, output.read())
 
 
+def refusable(run: Callable[[], Measured]) -> Measured | str:
+    try:
+        return run()
+    except Refused:
+        return "cannot"
+
+
 def command_line(*arguments: object, setup: Setup = PLAIN) -> Measured:
     return measure(sys.executable, "-m", "kgpop", *arguments, setup=setup)
 

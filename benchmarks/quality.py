@@ -1,8 +1,10 @@
 """How right the decisions are."""
 
+from functools import partial
+
 import kgpop
-from benchmarks.inputs import TASKS, Inputs
-from benchmarks.measure import Rows, command_line
+from benchmarks.inputs import TASKS, Inputs, forget
+from benchmarks.measure import Rows, Setup, command_line
 from kgpop.paper.settings import CLUE_KINDS, VARIANTS
 from kgpop.verbs.evaluate import Scores
 
@@ -40,7 +42,8 @@ def mentions(inputs: Inputs) -> Rows:
     variants = {variant: ["--preset=paper", "--variant", variant] for variant in VARIANTS}
     for method, options in (methods | variants).items():
         decisions, candidates = inputs.work / "decisions.jsonl", folder / "mentions.ttl.gz"
-        run = command_line("populate", store, candidates, "--dry-run", "--json", "--decisions", decisions, *options)
+        options += ["--dry-run", "--json", "--decisions", decisions]
+        run = command_line("populate", store, candidates, *options, setup=Setup(partial(forget, store)))
         (scores,) = kgpop.evaluate(decisions, folder / "gold.nt.gz").scores
         gap = f"{run.json['bound'] / run.json['objective'] - 1:.3%}"
         yield {"method": method, "run": run, **_cells(scores), "top 100": f"{scores.top.get(100, 0):.0%}", "gap": gap}

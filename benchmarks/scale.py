@@ -1,190 +1,137 @@
-"""Large inputs, and every interface."""
+"""Large inputs, beside the first release."""
 
-import json
-import os
-import random
 import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import numpy as np
 import polars as pl
+import pyoxigraph as ox
 
 import kgpop
-from benchmarks.inputs import Inputs
-from benchmarks.measure import Rows, command_line, python
-from kgpop.sparql.lookups import relation_triples
-from kgpop.sparql.mining import relation_sizes
-from tests import servers
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
-_API = "import kgpop; kgpop.populate(argv[0], argv[1])"
-_ANNOUNCED_WRITE = """
-import json, sys, kgpop
-graph = kgpop.Connection(**json.loads(sys.argv[1]))
-kgpop.populate(graph, sys.argv[2], progress=lambda step, *_: step == "write" and print(flush=True))
-"""
-_PLUGIN = """
-import rdflib
-from kgpop.loaders.candidates import read_candidates
-graph = rdflib.Graph(store="kgpop")
-graph.open(argv[0])
-statements = read_candidates(argv[1]).select("subject", "predicate", "object", "confidence", "source")
-for *triple, confidence, source in statements.rows():
-    graph.store.propose(tuple(rdflib.URIRef(term[1:-1]) for term in triple), confidence, source)
-graph.commit()
-"""
+from benchmarks.inputs import ALL_TASKS, EXAMPLES, FIRST_RELEASE, Inputs, write_candidates
+from benchmarks.measure import Rows, Setup, command_line, measure_once, refusable
+from kgpop.shapes.terms import TRIPLE, document
+from kgpop.shapes.vocabulary import ITSRDF
 
 
-def _scratch(inputs: Inputs, store: Path) -> Path:
-    shutil.rmtree(inputs.work / "scratch", ignore_errors=True)
-    return shutil.copytree(store, inputs.work / "scratch")
+def task_times(inputs: Inputs) -> Rows:
+    """A dry run of each task that writes its decisions: on a store that is new, and on one that has its statistics."""
+    scratch = inputs.work / "scratch"
+    for name in ALL_TASKS:
+        task, setups = inputs.task(name), inputs.setups(inputs.task(name).store)
+        run = partial(command_line, "populate", scratch, task.candidates, "--dry-run", "--decisions", f"{scratch}.tsv")
+        first, again = run(setup=setups["kgpop"]), run()
+        earlier = refusable(partial(run, setup=setups[FIRST_RELEASE]))
+        yield {
+            "task": name,
+            "new": first,
+            "its CPU": f"{first.cpu_seconds:.1f} s",
+            "again": again,
+            FIRST_RELEASE: earlier,
+        }
 
 
 def many_candidates(inputs: Inputs) -> Rows:
-    """The chinese task copied around shared hubs: written with the defaults, and a dry run of the paper's."""
-    for copies in (2, 15, 20):
-        task = inputs.copied("chinese", copies)
-        default = command_line("populate", _scratch(inputs, task.store), task.candidates, "--json")
-        paper = command_line("populate", task.store, task.candidates, "--json", "--preset=paper")
+    """The chinese task copied around shared hubs, from the file to a store that has not been mined."""
+    for copies in (2, 15, 71):
+        task, setups = inputs.copied("chinese", copies), inputs.setups(inputs.copied("chinese", copies).store)
+        run = partial(command_line, "populate", inputs.work / "scratch", task.candidates, "--json")
+        ours = run(setup=setups["kgpop"])
         yield {
-            "candidates": default.json["candidates"],
-            "default": default,
-            "written": default.json["written"],
-            "its steps, s": " ".join(f"{step} {seconds:.0f}" for step, seconds in default.json["seconds"].items()),
-            "paper": paper,
-            "its gap": f"{paper.json['bound'] / paper.json['objective'] - 1:.4%}",
+            "candidates": ours.json["candidates"],
+            "kgpop": ours,
+            "its steps, s": " ".join(f"{step} {seconds:.0f}" for step, seconds in ours.json["seconds"].items()),
+            "its ledger": f"{(inputs.work / 'scratch/kgpop-ledger.sqlite').stat().st_size / 1e6:.0f} MB",
+            FIRST_RELEASE: run(setup=setups[FIRST_RELEASE]) if copies < 50 else "",
         }
 
 
 def large_graph(inputs: Inputs) -> Rows:
-    """A generated store of 20 million triples and 2,000 relations."""
-    task, shapes = inputs.generated(20_000_000, 2_000), inputs.work / "generated-shapes.ttl"
-    mined = command_line("mine", task.store, "-o", shapes)
-    yield {"command": "mine", "run": mined, "shapes": f"{shapes.stat().st_size / 1e6:.1f} MB"}
-    run = command_line("populate", task.store, task.candidates, "--shapes", shapes, "--json")
-    kgpop.undo(task.store, run.json["run"])
-    yield {"command": "populate --shapes, 100 candidates", "run": run}
-    yield {"command": "--help", "run": command_line("--help")}
+    """A generated store of 20 million triples and 2,000 relations, and batches of 100 candidates."""
+    task, scratch = inputs.generated(20_000_000, 2_000), inputs.work / "scratch"
+    setups = inputs.setups(task.store)
+    mine = partial(command_line, "mine", scratch, "-o", inputs.work / "shapes.ttl")
+    yield {"command": "mine", **{name: mine(setup=setup) for name, setup in setups.items()}}
+    yield {
+        "command": "first populate",
+        "kgpop": command_line("populate", scratch, task.candidates, setup=setups["kgpop"]),
+    }
+    batch, random = inputs.work / "batch.tsv", np.random.default_rng(0)
+
+    def next_batch(by_name: bool) -> None:
+        """Facts of the graph's relations about other subjects."""
+        facts = [quad.triple for n in random.integers(2_000, size=100) for quad in _first_fact(scratch, n)]
+        rows = [(f"{one.subject.value[:-1]}7", one.predicate.value, one.object.value) for one in facts]
+        table = pl.DataFrame(rows, ["subject", "predicate", "object"], orient="row")
+        table = table.select(pl.all().str.split("/").list.last()) if by_name else table
+        table.with_columns(confidence=random.uniform(0.5, 1, len(rows))).write_csv(batch, separator="\t")
+
+    later = partial(command_line, "populate", scratch, batch, "--json")
+    yield {
+        "command": "a later one",
+        "kgpop": (run := later(setup=Setup(partial(next_batch, by_name=False)))),
+        "written": run.json["written"],
+    }
+    next_batch(by_name=True)
+    yield {
+        "command": "the first by name",
+        "kgpop": measure_once(sys.executable, "-m", "kgpop", "populate", scratch, batch),
+    }
+    yield {
+        "command": "a later one by name",
+        "kgpop": (run := later(setup=Setup(partial(next_batch, by_name=True)))),
+        "written": run.json["written"],
+    }
+    yield {"command": "--help", "kgpop": command_line("--help")}
 
 
-@contextmanager
-def _backends(inputs: Inputs, store: Path, dump: Path) -> Iterator[dict[str, kgpop.Connection]]:
-    """One graph in a store, on an Oxigraph server, and on Virtuoso with its usual row cap."""
-    with TemporaryDirectory(dir=inputs.work) as temporary:
-        folder = Path(temporary)
-        embedded, served = (shutil.copytree(store, folder / name) for name in ("embedded", "served"))
-        shutil.copy(dump, folder / "graph.ttl")
-        os.environ |= {"KGPOP_USER": "dba", "KGPOP_PASSWORD": "dba"}
-        with servers.oxigraph("--location", served) as oxigraph, servers.virtuoso(folder, 10_000) as virtuoso:
-            address = (folder / "virtuoso.ini").read_text().split("ServerPort = ")[1].split()[0]
-            load = "exec=DB.DBA.TTLP_MT(file_to_string_output('graph.ttl'), '', 'urn:kb', 255); checkpoint;"
-            subprocess.run(["isql-vt", address, "dba", "dba", load], check=True, capture_output=True)
-            yield {
-                "store": kgpop.Connection(str(embedded)),
-                "Oxigraph server": kgpop.Connection(oxigraph),
-                "Virtuoso": kgpop.Connection(virtuoso, graph="urn:kb", update_url=f"{virtuoso}-auth"),
-            }
+def _first_fact(store: Path, relation: int) -> list[ox.Quad]:
+    pattern = None, ox.NamedNode(f"http://example.org/relation/r{relation}"), None, ox.DefaultGraph()
+    return list(islice(ox.Store.read_only(str(store)).quads_for_pattern(*pattern), 1))
 
 
-def _options(graph: kgpop.Connection, *, writing: bool) -> list[object]:
-    return [
-        graph.location,
-        *["--graph", graph.graph] * bool(graph.graph),
-        *["--update-url", graph.update_url] * bool(graph.update_url and writing),
-    ]
+def growth(inputs: Inputs) -> Rows:
+    """Ten times the links of a pair of mentions, and ten times the relations, each with 120 facts and 5 candidates."""
+    example = inputs.store("example", EXAMPLES / "graph.ttl")
+    cases = {f"{n:,} links": (example, _linked_pair(inputs, n)) for n in (300, 3_000)}
+    cases |= {f"{n:,} relations": _many_relations(inputs, n) for n in (400, 4_000)}
+    for title, (store, candidates) in cases.items():
+        run = partial(command_line, "populate", inputs.work / "scratch", candidates, "--dry-run")
+        yield {"input": title, **{name: run(setup=setup) for name, setup in inputs.setups(store).items()}}
 
 
-def _contents(graph: kgpop.Connection) -> set[tuple[str, ...]]:
-    return set(relation_triples(graph.open(), None).rows())
+def _linked_pair(inputs: Inputs, links: int) -> Path:
+    rows = [("<urn:m:0>", "<http://example.org/birthPlace>", "<urn:m:1>", 0.95)]
+    for end, n in product(range(2), range(links)):
+        rows.append((f"<urn:m:{end}>", ITSRDF.taIdentRef, f"<urn:e:{end}:{n}>", 0.001 if n else 0.9))
+    table = pl.DataFrame(rows, [*TRIPLE, "confidence"], orient="row").with_columns(source=pl.lit("<urn:s>"))
+    return write_candidates(inputs.work / f"links-{links}.ttl", table)
 
 
-def _size(graph: kgpop.Connection) -> tuple[dict[str, int], int]:
-    return relation_sizes(graph.open()), len(kgpop.runs(graph))
-
-
-def endpoints(inputs: Inputs) -> Rows:
-    """The dbpedia task on each backend, with whether all give the same results."""
-    shapes, decisions, first = inputs.work / "shapes.ttl", inputs.work / "decisions.tsv", None
-    with _backends(inputs, inputs.task("dbpedia").store, inputs.dump("dbpedia")) as backends:
-        for name, graph in backends.items():
-            before = _size(graph)
-            mined = command_line("mine", *_options(graph, writing=False), "-o", shapes)
-            run = command_line(
-                "populate",
-                *_options(graph, writing=True),
-                inputs.task("dbpedia").candidates,
-                "--decisions",
-                decisions,
-                "--json",
-            )
-            again = kgpop.populate(graph, inputs.task("dbpedia").candidates).written
-            checked = command_line("validate", *_options(graph, writing=False), "--shapes", shapes, "--json")
-            undone = command_line("undo", *_options(graph, writing=True), run.json["run"])
-            results = shapes.read_bytes(), decisions.read_bytes(), checked.output
-            first = first or results
-            yield {
-                "backend": name,
-                "mine": mined,
-                "populate": run,
-                "validate": checked,
-                "undo": undone,
-                "same results": results == first,
-                "rerun writes": again,
-                "undo restores each count": _size(graph) == before,
-            }
-
-
-def killed_writes(inputs: Inputs) -> Rows:
-    """Kill `populate` at 20 random moments of a write of 1,000 triples, then run it again."""
-    rng, candidates, dump = random.Random(0), inputs.work / "births.jsonl", EXAMPLES / "graph.ttl"
-    births = [{"s": f"urn:new:{n}", "p": "birthPlace", "o": "Paris", "score": 0.85 + n % 9 / 100} for n in range(1000)]
-    pl.DataFrame(births).write_ndjson(candidates)
-    with _backends(inputs, inputs.store("example", dump), dump) as backends:
-        for name, graph in backends.items():
-            before, whole = _contents(graph), kgpop.populate(graph, candidates)
-            after, interrupted, lost, different = _contents(graph), 0, 0, 0
-            for _ in range(20):
-                kgpop.undo(graph, whole.run)
-                command = [sys.executable, "-c", _ANNOUNCED_WRITE, json.dumps(vars(graph)), candidates]
-                with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-                    process.stdout.readline()
-                    time.sleep(rng.uniform(0, whole.seconds["write"]))
-                    process.kill()
-                interrupted += [run.complete for run in kgpop.runs(graph)] != [True]
-                lost += len(before - _contents(graph))
-                kgpop.populate(graph, candidates)
-                different += _contents(graph) != after
-            yield {
-                "backend": name,
-                "runs cut short": interrupted,
-                "triples lost": lost,
-                "reruns that differ": different,
-            }
-
-
-def interfaces(inputs: Inputs) -> Rows:
-    """One `populate` that writes, through each interface."""
-    small = inputs.store("example", EXAMPLES / "graph.ttl"), EXAMPLES / "candidates.ttl"
-    for name, (store, candidates) in {
-        "example": small,
-        "freebase": vars(inputs.task("freebase")).values(),
-        "freebase x 5": vars(inputs.copied("freebase", 5)).values(),
-    }.items():
-        row: dict[str, object] = {
-            "input": name,
-            "command line": command_line("populate", _scratch(inputs, store), candidates),
-        }
-        row |= {
-            title: python(code, _scratch(inputs, store), candidates)
-            for title, code in (("API", _API), ("plugin", _PLUGIN))
-        }
-        with servers.oxigraph("--location", _scratch(inputs, store)) as url:
-            yield row | {"Oxigraph server": command_line("populate", url, candidates)}
+def _many_relations(inputs: Inputs, relations: int) -> tuple[Path, Path]:
+    random, relation = np.random.default_rng(0), np.repeat(np.arange(relations), 125)
+    classes, members = (
+        random.integers(20, size=(2, relations)),
+        random.integers(relations // 2, size=(2, len(relation))),
+    )
+    ends = pl.DataFrame(
+        {"c": classes[0, relation], "m": members[0], "d": classes[1, relation], "n": members[1], "r": relation}
+    )
+    facts = ends.select(
+        subject=pl.format("<urn:e:{}:{}>", "c", "m"),
+        predicate=pl.format("<urn:r:{}>", "r"),
+        object=pl.format("<urn:e:{}:{}>", "d", "n"),
+    )
+    is_candidate, dump = np.arange(len(facts)) % 25 == 0, inputs.work / "relations.nt"
+    dump.write_text(document(facts.filter(~is_candidate)))
+    scored = facts.filter(is_candidate).with_columns(confidence=random.random(is_candidate.sum()), source="subject")
+    return inputs.store(f"relations-{relations}", dump), write_candidates(
+        inputs.work / f"relations-{relations}.ttl", scored
+    )
 
 
 def review_page(inputs: Inputs) -> Rows:

@@ -260,7 +260,7 @@ class Gate:
 
     def _solve(self, request: Request, problem: Problem) -> Solution:
         with request.timed("solve"):
-            return self._solver.solve(problem)
+            return self._solver.solve(problem, here=bool(self.graph.workers and self.graph.workers.is_stalled))
 
     def _notes(self, judgement: Judgement) -> list[str]:
         notes = ["the graph is empty, so it gives no clues"] * self._is_empty

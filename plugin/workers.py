@@ -27,6 +27,10 @@ class Workers:
     def __init__(self, executor: Executor) -> None:
         self._executor, self._failures = executor, Counter[str]()
 
+    @property
+    def is_stalled(self) -> bool:
+        return TimeoutError.__name__ in self._failures
+
     def results(self, jobs: Iterable[Callable[[], R]]) -> Iterator[R]:
         """In the order of the jobs, which are made only as they are needed."""
         started = deque[tuple[Callable[[], R], Future[R]]]()
@@ -43,7 +47,7 @@ class Workers:
 
     def _submit(self, job: Callable[[], R]) -> Future[R]:
         try:
-            if self._failures[TimeoutError.__name__]:
+            if self.is_stalled:
                 raise TimeoutError
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask's advice on large jobs
                 return self._executor.submit(_if_alike, _versions(), job)
@@ -54,7 +58,7 @@ class Workers:
 
     def _result(self, job: Callable[[], R], future: Future[R]) -> R:
         try:
-            return future.result(0 if self._failures[TimeoutError.__name__] else PATIENCE)
+            return future.result(0 if self.is_stalled else PATIENCE)
         except Exception as error:
             future.cancel()
             self._failures[str(error) if isinstance(error, Elsewhere) else type(error).__name__] += 1

@@ -59,12 +59,12 @@ class FolderGraph(EmbeddedGraph):
     def __init__(self, path: Path, source: str | None, target: str | None) -> None:
         super().__init__(None, str(path), source, target)
         self._path, self._handle = path, _Handle()
-        self._origin: tuple[str, str | None] | None = None
-        """On a worker: the client's machine, and the state that it sees."""
+        self._origin: tuple[str, object] | None = None
+        """On a worker: the client's machine, and the state that it sees or, if it holds the lock, its opening."""
         self.shelf = FileShelf(path / SHELF, self._current_stamp)
 
     def __getstate__(self) -> dict[str, Any]:
-        origin = socket.gethostname(), self._state() if self.is_exclusive else self._handle.seen
+        origin = socket.gethostname(), self._opening() if self.is_exclusive else self._handle.seen
         return super().__getstate__() | {"_path": self._path.resolve(), "_handle": _Handle(), "_origin": origin}
 
     @property
@@ -79,7 +79,7 @@ class FolderGraph(EmbeddedGraph):
                 store = _open_to_read(self._path)
             if self._origin:
                 require_machine(self._origin[0])
-                if self._origin[1] != self._state():
+                if self._origin[1] not in (self._state(), self._opening()):
                     raise Elsewhere("the store's files had changed")
             self._handle.store = store
         return self._handle.store

@@ -94,10 +94,16 @@ def test_a_batch_whose_run_was_never_written_does_not_count(world, monkeypatch):
     assert day(world, said("x team team1", 0.99)).written == 1
 
 
-def test_stored_format_1_still_opens(world):
-    shutil.copy(ROOT / "tests/stored/ledger-1.sqlite", LEDGER)
-    assert not accepted(day(world, said("z team team1", 0.99)))
-    assert kgpop.explain(world, *triple("x likes y"), ledger=LEDGER).statements[0]["text"] == "X likes Y."
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_ledger_opens_unchanged_and_takes_more(world, version):
+    shutil.copy(stored := ROOT / f"tests/stored/ledger-{version}.sqlite", LEDGER)
+    before = kgpop.explain(world, *triple("x likes y"), ledger=LEDGER)
+    assert (before.statements[0]["text"], before.decisions[0]["decision"]) == ("X likes Y.", "rejected")
+    assert Path(LEDGER).read_bytes() == stored.read_bytes()
+    result = day(world, said("z team team1", 0.99), *(said(f"a{n} likes b", 0.1) for n in range(1000)))
+    assert not accepted(result)
+    assert kgpop.explain(world, *triple("x likes y"), ledger=LEDGER) == before
+    assert kgpop.explain(world, *triple("a7 likes b"), ledger=LEDGER).statements[0]["score"] == 0.1
 
 
 @pytest.mark.parametrize(

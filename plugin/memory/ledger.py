@@ -227,12 +227,12 @@ class Ledger:
 
 
 def _insert(database: sqlite3.Connection, table: str, batch: int, parts: Iterable[pl.DataFrame]) -> None:
-    """A batch that is judged again loses its earlier pages."""
-    _delete_pages(database, batch, table)
-    subjects = []
+    """Once a batch has pages it gets no more rows, so what is in a later page is always the newer."""
+    has_pages = database.execute("SELECT 1 FROM pages WHERE batch = ? AND of_table = ?", [batch, table]).fetchone()
+    subjects = list[pl.DataFrame]()
     for part in parts:
         rows = part.select(*_SCHEMAS[table])
-        if len(rows) < PAGED_FROM:
+        if len(rows) < PAGED_FROM and not (has_pages or subjects):
             database.executemany(
                 f"INSERT OR REPLACE INTO {table} VALUES ({batch:d}{', ?' * rows.width})", rows.iter_rows()
             )
@@ -260,12 +260,8 @@ def _delete(database: sqlite3.Connection, column: str, value: str) -> None:
     for (number,) in database.execute(f"DELETE FROM batches WHERE {column} = ? RETURNING number", [value]).fetchall():
         for table in _SCHEMAS:
             database.execute(f"DELETE FROM {table} WHERE batch = ?", [number])
-            _delete_pages(database, number, table)
-
-
-def _delete_pages(database: sqlite3.Connection, batch: int, table: str) -> None:
-    if database.execute("DELETE FROM pages WHERE batch = ? AND of_table = ?", [batch, table]).rowcount:
-        database.execute("DELETE FROM page_subjects WHERE page NOT IN (SELECT page FROM pages)")
+        if database.execute("DELETE FROM pages WHERE batch = ?", [number]).rowcount:
+            database.execute("DELETE FROM page_subjects WHERE page NOT IN (SELECT page FROM pages)")
 
 
 def _set_verdicts(database: sqlite3.Connection, verdicts: Iterable[Verdict]) -> None:

@@ -1,7 +1,8 @@
 """Solve a problem: reduce it, start from a greedy solution, and let CBC improve the parts in parallel."""
 
 import time
-from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import ALL_COMPLETED, FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
@@ -43,30 +44,33 @@ class Solver:
         if not self._given:
             self.processes.warm(variables // (5 * PART_SIZE))
 
-    def solve(self, problem: Problem) -> Solution:
+    def solve(self, problem: Problem, *, here: bool = False) -> Solution:
         if not any(
             pairs.size for pairs in (problem.implications, problem.exclusions, problem.members, problem.penalised)
         ):
             return Solution.of(problem, problem.weights > 0, 0)
         deadline = time.time() + self.seconds_left
         kernel = reduce(problem)
-        chosen, gap = self._solve_parts(kernel.problem, deadline)
+        chosen, gap = self._solve_parts(kernel.problem, deadline, None if here else self._given)
         self.seconds_left = deadline - time.time()
         whole = kernel.expand(chosen)
         if not problem.allows(whole):
             raise SolverError("the solution breaks a constraint, so nothing was written")
         return Solution.of(problem, whole, problem.value(whole) + gap)
 
-    def _solve_parts(self, problem: Problem, deadline: float) -> tuple[Mask, float]:
+    def _solve_parts(self, problem: Problem, deadline: float, given: Executor | None) -> tuple[Mask, float]:
         """A solution, and how much more the best one may be worth."""
         if not len(problem):
             return np.zeros(0, dtype=bool), 0.0
         parts = batches(problem.components(), np.ones(len(problem), dtype=bool), PART_SIZE)
         problems = problem.split(parts)
-        executor, task = (self._given, solve_anywhere) if self._given else (self._threads, self.processes.solve)
-        futures = [executor.submit(task, part, deadline) for part in problems]
+        futures = [self._submit(part, deadline, given) for part in problems]
         try:
             chosen = greedy(problem)
+            wait(futures, max(deadline - time.time(), 0), ALL_COMPLETED if given else FIRST_EXCEPTION)
+            for n, future in enumerate(futures if given else ()):
+                if future.done() and (future.cancelled() or future.exception()):  # as when its worker was killed
+                    futures[n] = self._submit(problems[n], deadline, None)
             wait(futures, max(deadline - time.time(), 0), FIRST_EXCEPTION)
         finally:
             for future in futures:
@@ -80,16 +84,16 @@ class Solver:
             gap += bound - part.value(chosen[variables])
         return chosen, gap
 
+    def _submit(self, part: Problem, deadline: float, given: Executor | None) -> Future[Solution | None]:
+        if given:
+            with suppress(RuntimeError):  # it is broken or shut down
+                return given.submit(solve_anywhere, part, deadline)
+        return self._threads.submit(self.processes.solve, part, deadline)
+
 
 def _answer(future: Future[Solution | None]) -> Solution | None:
-    """A crash of CBC gives None, so an exception means that it never ran."""
-    if future.cancelled() or not future.done():
-        return None
-    if isinstance(error := future.exception(), SolverError):
-        raise error
-    if error:
-        raise SolverError(f"the solver cannot start on the executor: {type(error).__name__}: {error}")
-    return future.result()
+    """None if CBC crashed or ran out of time. If it could not start, this raises."""
+    return future.result() if future.done() and not future.cancelled() else None
 
 
 def _better(part: Problem, start: Mask, answer: Solution | None) -> tuple[Mask, float]:
