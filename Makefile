@@ -10,8 +10,7 @@ demo: .venv/.installed
 	rm -rf demo && mkdir demo
 	$(BIN)/kgpop load demo/graph examples/graph.ttl
 	$(BIN)/kgpop mine demo/graph -o demo/shapes.ttl --html demo/clues.html
-	$(BIN)/kgpop populate demo/graph examples/candidates.ttl --shapes demo/shapes.ttl \
-		--decisions demo/decisions.tsv --html demo/review.html
+	$(BIN)/kgpop populate demo/graph examples/answer.txt --decisions demo/decisions.tsv --html demo/review.html
 	@echo "The populated store is demo/graph. Open demo/review.html to see why each decision was made."
 
 test: .venv/.installed-test

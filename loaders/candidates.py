@@ -39,12 +39,12 @@ def read_candidates(
     """The statements, each with the number of its `input`."""
     paths, records = files_and_records(candidates, STATEMENT_FIELDS)
     parts = []
-    if records.rows or records.nodes or not paths:
+    if records.count or records.nodes or not paths:
         parts.append(checked(from_records(records), "candidate", default_confidence, strict=strict))
     jobs = [partial(_read_file, _File.at(path), format, default_confidence, strict) for path in paths]
     is_portable = all(map(isfile, paths)) and "-" not in paths and file_bytes(paths) >= LARGE_FILES
     for n, rows in enumerate(workers.results(jobs) if workers and is_portable else map(call, jobs)):
-        if len(paths) + len(records.rows) > 1:  # a blank node's label means something only in its own file
+        if len(paths) + records.count > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
     numbered = (

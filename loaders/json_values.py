@@ -1,10 +1,12 @@
 """The JSON in a file: one value, one a line, or some amid a language model's prose, fences and thoughts."""
 
 import ast
+import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from kgpop.loaders.streams import Source
@@ -12,6 +14,7 @@ from kgpop.loaders.streams import Source
 # How an object, or a list of more than numbers, starts. Brackets in prose seldom do so.
 START = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:["'{\[\]]|\Z)""")
 _THOUGHTS = re.compile(r"(?s)<(think|thinking|reasoning)>.*?</\1>|\A(?:(?!<think>).)*?</think>")
+_HEAD = 200_000
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 
@@ -22,30 +25,38 @@ class BadLine:
 
 def json_values(source: Source) -> Iterator[tuple[int, Any]]:
     """Each value with its first line. Numbers keep their digits. A bad line of JSON Lines costs only itself."""
-    text = "".join(source.text())
-    is_lines = _is_lines(source, text)
+    pieces, head = source.text(), ""
+    while len(head) < _HEAD and (piece := next(pieces, None)) is not None:
+        head += piece
     try:
-        yield from _by_line(source, text) if is_lines else _amid_prose(source, _without_thoughts(source, text))
+        if _is_lines(source, head):
+            yield from _by_line(source, chain([head], pieces))
+        else:
+            yield from _amid_prose(source, _without_thoughts(source, "".join(chain([head], pieces))))
     except RecursionError:
         raise source.error("the JSON is nested too deeply") from None
 
 
 def _is_lines(source: Source, text: str) -> bool:
-    lines = [line.strip() for line in text[:200_000].split("\n", 50)[:50] if line.strip()]
+    lines = [line.strip() for line in text[:_HEAD].split("\n", 50)[:50] if line.strip()]
     whole = sum(line[0] + line[-1] in ("{}", "[]") and not isinstance(_line(line), BadLine) for line in lines)
     # Anything else on the first line opens a list around the lines, or is prose before them.
     starts_whole = bool(lines) and lines[0][0] + lines[0][-1] in ("{}", "[]")
     return whole >= len(lines) / 2 and starts_whole and (whole > 1 or source.suffix in ("jsonl", "ndjson"))
 
 
-def _by_line(source: Source, text: str) -> Iterator[tuple[int, Any]]:
-    lines = text.rstrip().split("\n")
-    for number, line in enumerate(lines, 1):
-        if (line := line.strip().lstrip("\ufeff")) and not line.startswith("```"):
-            value = _line(line)
-            if isinstance(value, BadLine) and number == len(lines) and line[0] in "{[" and line[-1] not in "}]":
-                raise source.error(f"{value.cause}; the file may be cut off", number)
-            yield number, value
+def _by_line(source: Source, pieces: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each piece of the text has whole lines."""
+    cut_off = None
+    for number, line in enumerate((line for piece in pieces for line in io.StringIO(piece, newline="\n")), 1):
+        if line := line.strip().lstrip("\ufeff"):
+            cut_off = None
+            if not line.startswith("```"):
+                if isinstance(value := _line(line), BadLine) and line[0] in "{[" and line[-1] not in "}]":
+                    cut_off = source.error(f"{value.cause}; the file may be cut off", number)
+                yield number, value
+    if cut_off:
+        raise cut_off
 
 
 def _line(line: str) -> Any:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from kgpop import settings
 from kgpop.loaders.fields import NODE_FIELDS, Fields, match_fields, states_triples
 from kgpop.loaders.streams import Source
 from kgpop.loaders.tables import Table, tables
-from kgpop.shapes.columns import strings
+from kgpop.shapes.columns import interned, strings
 
 Record = dict[str, str | None]
 """Text by field. A bad one has a `problem`, and one of several on its line has its number as `item`."""
@@ -25,16 +26,27 @@ class Node:
 @dataclass
 class Records:
     fields: Fields
-    lines: list[int] = field(default_factory=list)
-    rows: list[Record] = field(default_factory=list)
     nodes: dict[str, Node] = field(default_factory=dict)
     """Those of a table of nodes, by id and by name, for the statements of the other inputs."""
+    _lines: list[int] = field(default_factory=list)
+    _rows: list[Record] = field(default_factory=list)
+    _parts: list[pl.DataFrame] = field(default_factory=list)
+    """The earlier rows, which take a fifth of the memory as columns."""
+
+    @property
+    def count(self) -> int:
+        return len(self._rows) + sum(map(len, self._parts))
 
     def add(self, line: int, record: Record) -> None:
         if "description" in record and not record.get("predicate"):
             record = _described(record)
-        self.lines.append(line)
-        self.rows.append(record)
+        self._lines.append(line)
+        self._rows.append(record)
+        if len(self._rows) == settings.PART_SIZE:
+            self._parts.append(
+                pl.DataFrame([interned(one) if one.dtype == pl.String else one for one in self._latest()])
+            )
+            self._lines, self._rows = [], []
 
     def add_table(self, table: Table) -> None:
         found = match_fields(table.names, self.fields)
@@ -58,9 +70,12 @@ class Records:
 
     def frame(self) -> pl.DataFrame:
         """One column for each field that some record has, and `line`. Empty text is null."""
-        names = {"subject", "predicate", "object"}.union(*self.rows)
-        columns = [_column([row.get(name) for row in self.rows], name) for name in sorted(names)]
-        return pl.DataFrame([*columns, pl.Series("line", self.lines, pl.Int64)])
+        return pl.concat([*self._parts, self._latest()], how="diagonal") if self._parts else self._latest()
+
+    def _latest(self) -> pl.DataFrame:
+        names = {"subject", "predicate", "object"}.union(*self._rows)
+        columns = [_column([row.get(name) for row in self._rows], name) for name in sorted(names)]
+        return pl.DataFrame([*columns, pl.Series("line", self._lines, pl.Int64)])
 
 
 def _column(cells: list[str | None], name: str) -> pl.Series:

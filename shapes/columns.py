@@ -74,7 +74,11 @@ def gathered(rows: pl.DataFrame, order: Ints) -> pl.DataFrame:
 def interned(column: pl.Series) -> pl.Series:
     """The same texts, with each held once and nothing else kept alive."""
     values = column.drop_nulls().unique() + ""
-    return pl.concat([values, nulls(1)], rechunk=True).gather(positions(column, values) % (len(values) + 1))
+    return (
+        pl.concat([values, nulls(1)], rechunk=True)
+        .gather(positions(column, values) % (len(values) + 1))
+        .alias(column.name)
+    )
 
 
 def positions(terms: pl.Series, among: pl.Series) -> Ints:

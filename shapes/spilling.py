@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property, wraps
 from tempfile import TemporaryFile
+from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -16,7 +17,7 @@ SPILLED_FROM = 500_000
 """Rows."""
 
 T = TypeVar("T")
-_maps = WeakSet[mmap.mmap]()
+_maps, _maps_lock = WeakSet[mmap.mmap](), Lock()
 
 
 def spilled(value: T) -> T:
@@ -39,15 +40,18 @@ def _mapped(array: np.ndarray) -> np.ndarray:
         release()
         array.tofile(file)
         file.flush()
-        _maps.add(memory := mmap.mmap(file.fileno(), array.nbytes, access=mmap.ACCESS_READ))
+        memory = mmap.mmap(file.fileno(), array.nbytes, access=mmap.ACCESS_READ)
+        with _maps_lock:
+            _maps.add(memory)
         return np.frombuffer(memory, array.dtype).reshape(array.shape)
     return array
 
 
 def release() -> None:
     """Let go of the pages that have been read."""
-    for memory in list(_maps) if hasattr(mmap, "MADV_DONTNEED") else ():
-        memory.madvise(mmap.MADV_DONTNEED)
+    with _maps_lock:
+        for memory in _maps if hasattr(mmap, "MADV_DONTNEED") else ():
+            memory.madvise(mmap.MADV_DONTNEED)
 
 
 def end_step(rows: int) -> None:

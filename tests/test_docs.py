@@ -54,6 +54,10 @@ def test_page(page, file):
                     assert shell(command) == output
 
 
+def test_the_readme_shows_the_example_as_it_is():
+    assert f"````text\n{(ROOT / 'examples/answer.txt').read_text()}````" in PAGES[0].read_text()
+
+
 def test_every_option_is_documented():
     text = (ROOT / "docs" / "commands.md").read_text()
     options = {name for command in main.commands.values() for option in command.params for name in option.opts}
