@@ -156,7 +156,7 @@ def adjacency(pairs: Ints, size: int) -> list[tuple[int, ...]]:
 
 def pick(values: NDArray[Any], rows: Ints, otherwise: float = -1) -> NDArray[Any]:
     """The values at some rows, and `otherwise` where the row is -1."""
-    return np.append(values, otherwise)[rows]
+    return np.append(values, [otherwise])[rows]
 
 
 def strongest(group: Ints, values: Floats, labels: Ints, size: int) -> tuple[Floats, Ints]:

@@ -140,6 +140,6 @@ def _nulls(size: int) -> pl.Series:
     return pl.Series("", [], pl.String).clear(size)
 
 
-def scattered(column: pl.Series, rows: Ints, values: Sequence[str | None]) -> pl.Series:
+def scattered(column: pl.Series, rows: Ints, values: pl.Series) -> pl.Series:
     """With other values in some rows, which are in order."""
-    return strings(values) if len(rows) == len(column) else column.clone().scatter(rows, strings(values))
+    return values if len(rows) == len(column) else column.clone().scatter(rows, values)

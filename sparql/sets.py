@@ -53,7 +53,7 @@ def co_occurrence(graph: Graph, query: str, values: pl.DataFrame, roles: int) ->
 def _count(rows: pl.DataFrame, roles: int) -> csr_array:
     sets = rows.with_columns(pl.col("roles").str.strip_chars('"').str.split(",")).explode("roles").drop_nulls()
     members = (sets["roles"] + f" {roles}").str.split(" ").cast(pl.List(pl.UInt16))
-    lengths = members.list.len().to_numpy()
+    lengths = members.list.len().cast(pl.Int64).to_numpy()
     numbers = members.explode().drop_nulls().to_numpy() + np.repeat(sets["literal"].to_numpy() * (roles + 1), lengths)
     held = csr_array(
         (np.ones(len(numbers), dtype=np.int64), numbers, np.append(0, lengths.cumsum())),

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import kgpop
 from kgpop import settings
+from kgpop.candidates import resolver
 from kgpop.candidates.proposals import Proposals
 from kgpop.knowledge import counts
 from kgpop.loaders.candidates import read_candidates
@@ -20,7 +21,7 @@ from kgpop.shapes import spilling, terms
 from kgpop.shapes.arrays import numbered
 from kgpop.sparql import census, folder, mining
 from tests import strategies
-from tests.world import ROOT, accepted, contents, decided, noisy_task, proposed, store_of, term, triple
+from tests.world import EX, ROOT, accepted, contents, decided, noisy_task, proposed, store_of, term, triple
 
 AS_IF_LARGE = [
     (spilling, "SPILLED_FROM", 1),
@@ -143,3 +144,22 @@ def test_a_loop_breaks_an_asymmetry_with_or_without_company():
         result = kgpop.populate(store, proposed("a r a 0.99", *more), dry_run=True)
         assert decided(result)["a r a"]["clue"] == "r never holds both ways"
         assert triple("a r a") not in result.accepted
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_long_file_of_bare_iris_is_read_as_short_ones_are(world, suffix):
+    rows = [(f"{EX}q{n}", f"{EX}team", f"{EX}team{n % 9}", "0.95") for n in range(160)]
+    rows[3:7] = [
+        (f"{EX}city1", f"{EX}population", f"{EX}x", "0.9"),
+        (f"{EX}q1", f"{EX}plays for", f"{EX}team5", "0.9"),
+        ("p1", f"{EX}team", f"{EX}team77", "0.9"),
+        (f"{EX}q2", f"{EX}team", f"{EX}team5", "high"),
+    ]
+    table, path = pl.DataFrame(rows, [*terms.TRIPLE, "confidence"], orient="row"), f"rows.{suffix}"
+    table.write_csv(path) if suffix == "csv" else table.write_ndjson(path)
+    options = {"dry_run": True, "map": {f"{EX}plays for": "team"}}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(resolver, "SHORT", 1000)
+        expected = kgpop.populate(world, path, **options).decisions
+    with in_parts(50):
+        assert kgpop.populate(world, path, **options).decisions.equals(expected)

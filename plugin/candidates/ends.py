@@ -133,6 +133,11 @@ class EndReader:
         return Failure("names", f"its {side.name.lower()} {cause}")
 
 
+def as_plain_iri(term: str) -> str | None:
+    """The term for a name that is an IRI without its brackets."""
+    return as_iri(_clean(term)) if term[0] == NAME else None
+
+
 def _clean(term: str) -> str:
     text = term.removeprefix(NAME)
     text = unwrapped(tidy(Literal.parse(text).text if re.fullmatch(LITERAL, text) else text))

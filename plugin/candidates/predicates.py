@@ -38,6 +38,10 @@ class PredicateReader:
             return Failure("relations", f"its relation could be {' or '.join(one.relation for one in found[:3])}")
         return found[0]
 
+    def stands_for(self, predicate: str, relation: str) -> bool:
+        """Whatever its object, and without being turned round."""
+        return self._ways(predicate) == [[Match(relation)]]
+
     def commonest_unmatched(self) -> list[dict[str, object]]:
         commonest = sorted(self._unmatched.items(), key=lambda item: (-item[1], item[0]))[:_MOST_LISTED]
         return [{"name": name, "statements": n, "nearest": self._relations.nearest(name)} for name, n in commonest]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kgpop.candidates.ends import End, EndReader, Failure, Reading
+from kgpop.candidates.ends import End, EndReader, Failure, Reading, as_plain_iri
 from kgpop.candidates.finder import MOST_NAMESAKES
 from kgpop.candidates.names import Names
 from kgpop.candidates.new_entities import NewEntities
@@ -14,8 +14,8 @@ from kgpop.candidates.predicates import PredicateReader
 from kgpop.candidates.schema import MAY_EDIT_ONTOLOGY, edits_ontology
 from kgpop.loaders.side_files import MapEntry
 from kgpop.loaders.statements import DETAILS, GIVEN_NAMES
-from kgpop.shapes.arrays import Ints
-from kgpop.shapes.columns import distinct, mapped, matching, nulls, scattered, those_matching, with_columns
+from kgpop.shapes.arrays import Ints, parts
+from kgpop.shapes.columns import SHORT, distinct, mapped, matching, nulls, scattered, those_matching, with_columns
 from kgpop.shapes.literals import Literal, canonical
 from kgpop.shapes.names import Name
 from kgpop.shapes.roles import Side
@@ -26,6 +26,7 @@ from kgpop.sparql.graph import Graph
 
 FAILURES = ("names", "relations", "values", "records")
 _UNMATCHED = Failure("names", "matches no entity of the graph")
+_BARE_IRI = r"^\?(https?://|urn:)"
 _ENDS = [[f"{end}{part}" for part in ("", "_type", "_id")] for end in ("subject", "object")]
 
 
@@ -64,6 +65,7 @@ class Resolver:
             rows, **{name: nulls(len(rows)) for name in (*DETAILS, *GIVEN_NAMES, "problem") if name not in rows.columns}
         )
         rows = with_columns(rows, failure=mapped(rows["problem"], lambda _: "records"))
+        rows = self._bracketed(rows) if len(rows) > SHORT else rows
         if len(unread := self._unread(rows)):
             rows = self._with_terms(rows, unread)
         return self._checked(self._names.spellings.respelled(rows, census))
@@ -71,6 +73,26 @@ class Resolver:
     @property
     def descriptions(self) -> dict[str, list[tuple[str, str]]]:
         return self._new_entities.descriptions if self._new_entities else {}
+
+    def _bracketed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A statement of three plain IRIs needs only their brackets, which is far faster than reading it as names."""
+        is_plain = matching(rows["predicate"], _BARE_IRI) & ~matching(rows["problem"], "")
+        if not is_plain.any():
+            return rows
+
+        def links_entities(predicate: str) -> bool:
+            if not (term := as_plain_iri(predicate)) or not self.predicates.stands_for(predicate, term):
+                return False
+            return self._names.habits[term].takes_entities
+
+        is_plain &= (
+            mapped(rows["predicate"].set(pl.Series(~is_plain), None), links_entities, pl.Boolean)
+            .fill_null(False)
+            .to_numpy()
+        )
+        terms = {part: mapped(rows[part].set(pl.Series(~is_plain), None), as_plain_iri) for part in TRIPLE}
+        is_done = terms["subject"].is_not_null() & terms["object"].is_not_null()
+        return with_columns(rows, **{part: terms[part].zip_with(is_done, rows[part]) for part in TRIPLE})
 
     def _unread(self, rows: pl.DataFrame) -> Ints:
         """The rows that have a name, or that touch the ontology."""
@@ -82,7 +104,17 @@ class Resolver:
         return np.flatnonzero(needs_look & ~matching(rows["problem"], ""))
 
     def _with_terms(self, rows: pl.DataFrame, unread: Ints) -> pl.DataFrame:
-        cells = rows if len(unread) == len(rows) else rows[unread]
+        # New entities are made for all of their spellings at once.
+        pieces, links = parts(len(unread), least=len(unread) * bool(self._new_entities)), set[tuple[str, str, str]]()
+        terms = pl.concat(
+            self._read(rows if len(unread[some]) == len(rows) else rows[unread[some]], links) for some in pieces
+        )
+        rows = with_columns(rows, **{column.name: scattered(rows[column.name], unread, column) for column in terms})
+        if links:
+            rows = pl.concat([rows, frame(links).with_columns(confidence=1.0, scored=True)], how="diagonal")
+        return rows
+
+    def _read(self, cells: pl.DataFrame, links: set[tuple[str, str, str]]) -> pl.DataFrame:
         subjects, objects = (map(End, *(cells[name].to_list() for name in names)) for names in _ENDS)
         others = (cells[name].to_list() for name in ("predicate", "predicate", "source", "text"))
         statements = list(map(_Statement, zip(subjects, objects, strict=True), *others))
@@ -91,13 +123,10 @@ class Resolver:
         self._names.habits.fetch(one.predicate for one in statements if not one.failure and one.ends[1].term[0] == NAME)
         for statement in statements:
             self._read_ends(statement)
-        made, links = self._make_entities(statements), set[tuple[str, str, str]]()
-        terms = [self._terms(statement, made, links) for statement in statements]
-        columns = zip((*TRIPLE, *GIVEN_NAMES, "failure", "problem"), zip(*terms, strict=True), strict=True)
-        rows = with_columns(rows, **{name: scattered(rows[name], unread, values) for name, values in columns})
-        if links:
-            rows = pl.concat([rows, frame(links).with_columns(confidence=1.0, scored=True)], how="diagonal")
-        return rows
+        made = self._make_entities(statements)
+        return frame(
+            (self._terms(one, made, links) for one in statements), (*TRIPLE, *GIVEN_NAMES, "failure", "problem")
+        )
 
     def _read_relation(self, statement: _Statement) -> None:
         subject, value = statement.ends

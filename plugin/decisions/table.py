@@ -273,7 +273,7 @@ def _shortened(terms: pl.Series) -> pl.Series:
         return mapped(terms, short)
     plain = terms.str.split("/").list.last().str.strip_suffix(">")
     odd = np.flatnonzero(~(terms.str.starts_with("<http") & ~plain.str.contains("[#%:]|^$")))
-    return scattered(plain, odd, mapped(terms.gather(odd), short).to_list()).alias(terms.name)
+    return scattered(plain, odd, mapped(terms.gather(odd), short)).alias(terms.name)
 
 
 def short(term: str) -> str:

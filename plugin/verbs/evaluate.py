@@ -93,7 +93,7 @@ def evaluate(decisions: Decisions | Iterable[Decisions], gold: FilePath) -> Eval
         wanted = max(len(facts.join(table.filter(decision="known"), on=TRIPLE, how="anti")), 1)
         ranked = table.filter(decision="accepted").sort("weight", "confidence", descending=True, maintain_order=True)
         ranked = ranked.join(facts.with_columns(gold=True), on=TRIPLE, how="left", maintain_order="left")
-        right, count = np.append(0, ranked["gold"].is_not_null().cum_sum()), np.arange(len(ranked) + 1)
+        right, count = np.append([0], ranked["gold"].is_not_null().cum_sum()), np.arange(len(ranked) + 1)
         precision, recall, f1 = right / np.maximum(count, 1), right / wanted, 2 * right / (count + wanted)
         top = {size: float(precision[size]) for size in TOP if size <= len(ranked)}
         totals = map(float, (precision[-1], recall[-1], f1[-1], f1.max()))
