@@ -42,8 +42,7 @@ def read_candidates(
     if records.count or records.nodes or not paths:
         parts.append(checked(from_records(records), "candidate", default_confidence, strict=strict))
     jobs = [partial(_read_file, _File.at(path), format, default_confidence, strict) for path in paths]
-    is_portable = all(map(isfile, paths)) and "-" not in paths and file_bytes(paths) >= LARGE_FILES
-    for n, rows in enumerate(workers.results(jobs) if workers and is_portable else map(call, jobs)):
+    for n, rows in enumerate(workers.results(jobs) if workers and are_large_files(paths) else map(call, jobs)):
         if len(paths) + records.count > 1:  # a blank node's label means something only in its own file
             rows = rows.with_columns(pl.col("subject", "object", "source").str.replace("^_:", f"_:f{n}_"))
         parts.append(rows)
@@ -78,8 +77,9 @@ def paths_in(candidates: CandidateInput) -> list[str | PathLike[str]]:
     return [one for one in given if isinstance(one, str | PathLike)]
 
 
-def file_bytes(candidates: CandidateInput) -> int:
-    return sum(map(getsize, filter(isfile, paths_in(candidates))))
+def are_large_files(candidates: CandidateInput) -> bool:
+    paths = paths_in(candidates)
+    return "-" not in paths and all(map(isfile, paths)) and sum(map(getsize, paths)) >= LARGE_FILES
 
 
 def files_and_records(given: Any, fields: Fields) -> tuple[list[str | PathLike[str]], Records]:

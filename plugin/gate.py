@@ -1,6 +1,6 @@
 """The gate between candidate triples and one graph."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -27,7 +27,7 @@ from kgpop.files import FilePath
 from kgpop.interrupts import finishing
 from kgpop.knowledge.context import Context
 from kgpop.knowledge.keeper import Knowledge
-from kgpop.loaders.candidates import LARGE_FILES, CandidateInput, file_bytes
+from kgpop.loaders.candidates import CandidateInput, are_large_files
 from kgpop.loaders.shapes import ShapesInput, read_shapes
 from kgpop.memory.explanation import Explanation
 from kgpop.memory.ledger import Ledger
@@ -88,20 +88,22 @@ class Gate:
 
     def judge(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
         """Decide on every candidate. Nothing is written."""
+        reading = self._reading(candidates, options)
         with self._busy:
             self.catch_up()
-            with self._reading(candidates, options) as request:
+            with self._counting(reading) as request:
                 return self._judge(request)[0]
 
     def populate(self, candidates: CandidateInput, **options: Unpack[Options]) -> Population:
         """Decide on every candidate, and write the accepted ones as one run."""
         self.connection.require_writable()
+        reading = self._reading(candidates, options)
         with self._busy, finishing(), ExitStack() as held:
             self.catch_up()
             held.enter_context(self.graph.writable())
             if not self.graph.is_exclusive and self._runs != self._run_ids():
                 self.refresh()
-            request, cause = held.enter_context(self._reading(candidates, options)), None
+            request, cause = held.enter_context(self._counting(reading)), None
             for _ in range(ATTEMPTS):
                 try:
                     result, judgement, labels = self._judge(request)
@@ -177,20 +179,28 @@ class Gate:
     def _run_ids(self) -> set[str]:
         return {run.id for run in list_runs(self.graph)}
 
+    def _reading(self, candidates: CandidateInput, options: Options) -> Request | Callable[[], Request]:
+        """Large files are read later, while the graph is counted. A pipe must not keep the gate or a store locked."""
+        read = partial(Request.read, candidates, self.graph.workers, **options)
+        return read if self.strategy.surveys_whole_graph and are_large_files(candidates) else read()
+
     @contextmanager
-    def _reading(self, candidates: CandidateInput, options: Options) -> Iterator[Request]:
+    def _counting(self, request: Request | Callable[[], Request]) -> Iterator[Request]:
         """Reading and resolving keep only one core busy, so the graph is counted meanwhile."""
-        counts, is_whole = self._knowledge.counts, self.strategy.surveys_whole_graph
+        counts, patiently = self._knowledge.counts, self.graph.is_exclusive
         try:
-            if is_whole and file_bytes(candidates) >= LARGE_FILES:
+            if not isinstance(request, Request):
                 counts.start()
-            request = Request.read(candidates, self.graph.workers, **options)
+                request = request()
             self._names.expect(request.statements["subject"])
-            if is_whole and len(request.statements):
+            if self.strategy.surveys_whole_graph and len(request.statements):
                 counts.start()
             yield request
+        except KeyboardInterrupt:
+            patiently = False
+            raise
         finally:
-            counts.stop()
+            counts.stop(patiently=patiently)
 
     def _judge(self, request: Request) -> tuple[Population, Judgement, Labels]:
         timed, solve = request.timed, partial(self._solve, request)

@@ -26,6 +26,7 @@ class Elsewhere(Exception):
 class Workers:
     def __init__(self, executor: Executor) -> None:
         self._executor, self._failures = executor, Counter[str]()
+        warnings.filterwarnings("ignore", "Sending large graph", UserWarning)  # Dask's advice, which no user can take
 
     @property
     def is_stalled(self) -> bool:
@@ -49,8 +50,7 @@ class Workers:
         try:
             if self.is_stalled:
                 raise TimeoutError
-            with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask's advice on large jobs
-                return self._executor.submit(_if_alike, _versions(), job)
+            return self._executor.submit(_if_alike, _versions(), job)
         except Exception as error:
             failed = Future[R]()
             failed.set_exception(error)

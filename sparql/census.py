@@ -5,10 +5,10 @@ One query for all would hold every entity in the store's memory. Here each role 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 
 import numpy as np
 import polars as pl
@@ -115,8 +115,8 @@ def _count(graph: Graph, roles: list[Role], is_huge: bool) -> _Part:
         forward, backward = (pl.when(side=int(side)).then("relation").otherwise(pl.lit(OWN.nothing)) for side in Side)
         values = table.select(forward=forward, backward=backward, role=pl.format('"{}"', pl.int_range(pl.len())))
         query = graph.render("role_lists", values, ())
-    with TemporaryDirectory() as folder:
-        answer = graph.scan(query, Path(folder, "answer.tsv")).filter(pl.col("entity").str.contains("^[<_]"))
+    with TemporaryFile() if is_huge else nullcontext() as file:
+        answer = graph.scan(query, file).filter(pl.col("entity").str.contains("^[<_]"))
         encoded = answer.select("entity").filter(pl.col("entity").str.contains("^<[^<].*%[89A-F]")).unique()
         hashed = answer.with_columns(pl.exclude("roles").hash())
         if is_huge:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from threading import RLock
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import polars as pl
 import pyoxigraph as ox
@@ -45,14 +44,16 @@ class EmbeddedGraph(Graph):
             table, has_header=False, separator="\t", quote_char=None, schema=dict.fromkeys(names, pl.String)
         )
 
-    def scan(self, query: str, file: Path) -> pl.LazyFrame:
-        """An answer of any size, by way of a file."""
+    def scan(self, query: str, file: IO[bytes] | None = None) -> pl.LazyFrame:
+        """An answer as it comes. One of any size can go by way of a file."""
         with reporting(self.name):
-            self._table(query, file)
-        table = pl.scan_csv(file, separator="\t", quote_char=None, infer_schema=False)
+            text = self._table(query, file)
+            if file:
+                file.seek(0)
+        table = pl.scan_csv(file or text, separator="\t", quote_char=None, infer_schema=False)
         return table.rename(lambda name: name.removeprefix("?"))
 
-    def _table(self, query: str, file: Path | None = None) -> bytes:
+    def _table(self, query: str, file: IO[bytes] | None = None) -> bytes:
         solutions = self.store.query(query)
         assert isinstance(solutions, ox.QuerySolutions)
         return solutions.serialize(file, ox.QueryResultsFormat.TSV) or b""

@@ -47,9 +47,7 @@ class _Handle:
 
     store: ox.Store | None = None
     seen: str | None = None
-    """The state of the files whose triples it shows..."""
-    is_changed = False
-    """...until it is written to."""
+    """The state of the files whose triples it shows, but for its own writes."""
 
 
 class FolderGraph(EmbeddedGraph):
@@ -98,7 +96,7 @@ class FolderGraph(EmbeddedGraph):
         return f"{_release()} {self.source} {self.target} {state}"
 
     def _current_stamp(self) -> str | None:
-        is_current = not self._handle.is_changed if self.is_exclusive else self._handle.seen == self._state()
+        is_current = not self.shelf.changes if self.is_exclusive else self._handle.seen == self._state()
         return self._stamp(self._handle.seen) if is_current else None
 
     def catch_up(self, *, thorough: bool = False) -> bool:
@@ -110,7 +108,7 @@ class FolderGraph(EmbeddedGraph):
         return True
 
     def insert(self, quads: pl.DataFrame) -> None:
-        self._handle.is_changed = True
+        self.shelf.changes += 1
         if len(quads) < BULK_FROM:
             super().insert(quads)
             return
@@ -118,7 +116,7 @@ class FolderGraph(EmbeddedGraph):
             self.store.bulk_extend(quads_of(quads))
 
     def update(self, text: str) -> None:
-        self._handle.is_changed = True
+        self.shelf.changes += 1
         super().update(text)
 
     @contextmanager
@@ -137,15 +135,15 @@ class FolderGraph(EmbeddedGraph):
         with reporting(self.name):
             handle.store = ox.Store(self._path)
         opening = self._opening()
-        self.is_exclusive, handle.is_changed, self.shelf.recorded = True, is_stale, None
+        self.is_exclusive, self.shelf.changes = True, int(is_stale)
         try:
             yield
         finally:
             self.is_exclusive = False
             self.close()
             before, handle.seen = handle.seen, self._state()
-            if not is_stale and (self.shelf.recorded or not handle.is_changed) and self._opening() == opening:
-                self.shelf.carry_over(self._stamp(before), self._stamp(handle.seen))
+            is_alone = self._opening() == opening  # or another writer has come since the lock was let go
+            self.shelf.carry_over(self._stamp(before) if is_alone else None, self._stamp(handle.seen))
 
     def _opening(self) -> bytes | None:
         """This changes whenever the store is opened for writing."""
@@ -159,7 +157,7 @@ class FolderGraph(EmbeddedGraph):
         marker, existed = self._path / _UNFINISHED, self._path.exists()
         if existed and any(self._path.iterdir()) and not marker.exists():
             with self.writable():
-                self._handle.is_changed = True
+                self.shelf.changes += 1
                 yield
             return
         with reporting(self.name):

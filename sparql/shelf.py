@@ -26,6 +26,9 @@ _TABLES = (
 _LAST_WRITTEN = "(SELECT ifnull(max(number), 0) FROM written)"
 
 
+Table = Callable[[], pl.DataFrame] | None
+
+
 class Kept(NamedTuple):
     table: pl.DataFrame
     written: pl.DataFrame
@@ -41,8 +44,8 @@ class Shelf:
     def put(self, tables: Mapping[str, pl.DataFrame]) -> None:
         pass
 
-    def record(self, written: pl.DataFrame, revised: Mapping[str, Callable[[], pl.DataFrame] | None]) -> None:
-        """These triples are all that has changed. Some tables change with them, or for None are dropped."""
+    def record(self, written: pl.DataFrame, revised: Mapping[str, Table]) -> None:
+        """One change has added just these triples. Some tables change with them, or for None are dropped."""
 
     def kept(self, name: str, work_out: Callable[[], pl.DataFrame]) -> Kept:
         if found := self.get([name]):
@@ -55,7 +58,12 @@ class FileShelf(Shelf):
     def __init__(self, path: Path, stamp: Callable[[], str | None]) -> None:
         """`stamp` names the state that queries see, or is None if the store has left that."""
         self._path, self._stamp = path, stamp
-        self.recorded: tuple[pl.DataFrame, Mapping[str, Callable[[], pl.DataFrame] | None]] | None = None
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.changes = 0
+        """Of the store since the last `carry_over`. The graph counts them."""
+        self._recorded, self._written, self._revised = 0, frame([]), dict[str, Table]()
 
     def get(self, names: Sequence[str]) -> dict[str, Kept]:
         if not self._path.is_file() or not (stamp := self._stamp()):
@@ -85,18 +93,20 @@ class FileShelf(Shelf):
                 database.execute("INSERT INTO stamp VALUES (?)", [stamp])
             _store(database, tables)
 
-    def record(self, written: pl.DataFrame, revised: Mapping[str, Callable[[], pl.DataFrame] | None]) -> None:
-        self.recorded = written, revised
+    def record(self, written: pl.DataFrame, revised: Mapping[str, Table]) -> None:
+        self._recorded += 1
+        self._written = pl.concat([self._written, written.select(TRIPLE)], rechunk=True).head(MOST_WRITTEN + 1)
+        self._revised |= revised
 
-    def carry_over(self, old: str, new: str) -> None:
-        """To a state that differs from the old one by just what was recorded."""
-        if not self._path.is_file():
+    def carry_over(self, old: str | None, new: str) -> None:
+        """To the state after some changes, if the one before them is known and each was recorded."""
+        is_complete, written, revised = self._recorded == self.changes, self._written, self._revised
+        self._start_over()
+        if not (old and is_complete and self._path.is_file()):
             return
         with self._tolerating(), self._transaction("IMMEDIATE") as database:
-            if database.execute("UPDATE stamp SET stamp = ? WHERE stamp = ?", [new, old]).rowcount and self.recorded:
-                written, revised = self.recorded
-                rows = written.select(TRIPLE).head(MOST_WRITTEN + 1).iter_rows()
-                database.executemany("INSERT INTO written VALUES (NULL, ?, ?, ?)", rows)
+            if database.execute("UPDATE stamp SET stamp = ? WHERE stamp = ?", [new, old]).rowcount:
+                database.executemany("INSERT INTO written VALUES (NULL, ?, ?, ?)", written.iter_rows())
                 database.executemany("DELETE FROM tables WHERE name = ?", zip(revised))
                 database.execute(f"DELETE FROM tables WHERE last_written < {_LAST_WRITTEN} - {MOST_WRITTEN}")
                 database.execute(f"DELETE FROM written WHERE number <= {_LAST_WRITTEN} - {MOST_WRITTEN}")

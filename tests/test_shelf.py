@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgpop
+from kgpop.loaders import candidates
 from kgpop.sparql import shelf
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.shelf import SHELF
@@ -117,6 +118,28 @@ def test_undoing_and_retracting_drop_it(on_disk, retract):
     assert same_statistics(kept, kgpop.mine(fresh_copy(on_disk)).listing.statistics)
 
 
+@pytest.mark.parametrize("retract", [False, True])
+def test_many_runs_under_one_lock_as_the_server_makes_them(on_disk, retract):
+    kgpop.populate(on_disk, BY_NAME)
+    with kgpop.Gate(on_disk) as gate, gate.graph.writable():
+        gate.populate([("Zed Q", term("mentor"), term("p1"), 0.99)], new_entities="urn:new:")
+        gate.populate([], labels=[(*triple("p1 birthPlace city1"), False)], retract=retract)
+        gate.populate(proposed("x team team1 0.99"))
+    with kgpop.Gate(on_disk, prepare=False) as gate:
+        assert bool(gate.graph.shelf.get(["statistics"])) != retract
+        assert gate.judge([("zed q", "Mentor", "p1", 0.9)]).summary["known"] == 1
+        kept = gate._knowledge.survey().statistics
+    assert same_statistics(kept, kgpop.mine(fresh_copy(on_disk)).listing.statistics)
+
+
+def test_candidates_that_come_slowly_do_not_lock_the_store(on_disk):
+    def slowly():
+        assert kgpop.populate(on_disk, proposed("x team team1 0.99")).written
+        yield from proposed("x team team1 0.99", "y team team1 0.99")
+
+    assert accepted(kgpop.populate(on_disk, slowly())) == {"y team team1"}
+
+
 def test_each_named_graph_has_its_own_statistics(on_disk, file):
     kgpop.load(kgpop.Connection(on_disk, graph="urn:g"), file("g.nt", SECOND_BIRTHS))
     for graph, triples in ((None, 1346), ("urn:g", 150), (None, 1346)):
@@ -133,7 +156,8 @@ def test_a_damaged_file_costs_only_time(on_disk, damage):
     assert kgpop.populate(on_disk, BY_NAME).decisions.equals(expected)
 
 
-def test_a_bad_batch_keeps_it(on_disk, file, scans):
+def test_a_bad_file_that_is_read_under_the_lock_keeps_it(on_disk, file, scans, monkeypatch):
+    monkeypatch.setattr(candidates, "LARGE_FILES", 1)
     kgpop.populate(on_disk, BY_NAME)
     with pytest.raises(kgpop.InputError):
         kgpop.populate(on_disk, file("bad.ttl", "<< nonsense"))

@@ -93,7 +93,9 @@ def test_an_infeasible_answer_is_not_believed(monkeypatch):
 
 
 def test_a_solution_that_breaks_a_clue_is_never_written(world, monkeypatch):
-    monkeypatch.setattr(Solver, "solve", lambda self, problem: Solution.of(problem, np.ones(len(problem), bool), 0))
+    monkeypatch.setattr(
+        Solver, "solve", lambda self, problem, here: Solution.of(problem, np.ones(len(problem), bool), 0)
+    )
     before = facts(world)
     with pytest.raises(kgpop.SolverError):
         kgpop.populate(world, proposed("x birthPlace city1 0.99", "x birthPlace city2 0.9"))

@@ -66,8 +66,8 @@ class Program(click.Group):
                 sys.stderr.flush()
             except (OSError, AttributeError):
                 os._exit(_status(stop))  # or Python would try again, and print a traceback
-            if stop.code == INTERRUPTED:
-                os._exit(INTERRUPTED)  # or Python would wait for the queries that other threads still run
+            if stop.code:
+                os._exit(_status(stop))  # or Python would wait for the queries that other threads still run
             raise
 
 

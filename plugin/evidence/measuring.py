@@ -29,7 +29,7 @@ class Measure:
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Measure":
-        values = np.asarray(evidence.measure(), dtype=np.float32)
+        values = np.ascontiguousarray(evidence.measure(), dtype=np.float32)
         if is_silent := not values.any():  # as when there are no texts, or just one extractor
             values = np.broadcast_to(np.float32(0), len(values))
         signs = () if is_silent else evidence.worded_signs()

@@ -20,6 +20,8 @@ _LEAST_SCORE = 0.02
 _MOST_FEATURES = 20_000
 _MOST_EXAMPLES = 40_000
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
+# Against the penalty. The parameter for that has another name in each release of scikit-learn.
+_DATA_WEIGHT = 5
 
 
 def pair_features(text: str, spans: Sequence[Span], first: Span, second: Span) -> list[str]:
@@ -64,10 +66,10 @@ def cross_fitted_scores(
         if (label[training] == NO_RELATION).all() or not len(scored):
             continue
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(C=5, max_iter=60)
+            model = LogisticRegression(max_iter=60)
             # A last pair without words states nothing, so there is a contrast even if all others state the same.
             rows, labels = np.append(example[training], len(features)), np.append(label[training], NO_RELATION)
-            model.fit(inputs[rows], labels, np.append(weight[training], 1))
+            model.fit(inputs[rows], labels, _DATA_WEIGHT * np.append(weight[training], 1))
         for rows in np.array_split(scored, len(scored) // 10_000 + 1):
             scores = model.predict_proba(inputs[rows]) * (model.classes_ != NO_RELATION)
             best = np.argsort(-scores, axis=1)[:, :_RELATIONS_KEPT]

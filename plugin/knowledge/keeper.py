@@ -55,10 +55,9 @@ class Knowledge:
         if len(wanted) > MOST_RELATIONS:
             raise InputError(f"the candidates have {len(wanted):,} relations, and the limit is {MOST_RELATIONS:,}")
         counted = self.counts.including(wanted, whole=whole)
-        self.counts.forget_census()
-        if not self._survey or self._survey.statistics is not counted:
-            self._survey = survey_of(self._graph, counted, self.counts.classes)
-            self.counts.classes = {}
+        if not self._survey or self._survey.statistics is not counted.statistics:
+            self._survey = survey_of(self._graph, counted.statistics, counted.samples)
+        self.counts.latest = counted.bare(counted.statistics)
         return self._survey
 
     def profiles(
@@ -91,7 +90,8 @@ class Knowledge:
             own = own[np.unique(claims_in_view(self._graph, numbering.decode(own))["key"])]
         background = facts.minus(own)
         if len(own):
-            counted = _revised(survey.statistics, facts, background) if self.counts.is_live else survey.statistics
+            is_live = self.counts.latest and self.counts.latest.is_live
+            counted = _revised(survey.statistics, facts, background) if is_live else survey.statistics
             survey = replace(survey, statistics=counted, samples=survey.samples.without(numbering.decode(own)))
         scope = self.scope(survey, facts, candidates)
         with_literals = numbering.relations_of(candidates[candidates.object >= numbering.entities])
@@ -114,17 +114,17 @@ class Knowledge:
 
     def record(self, facts: Neighbourhood, accepted: Triples, written: pl.DataFrame) -> None:
         """Take in the candidates that were added beside these facts. What was `written` may describe them too."""
-        assert self._survey
-        survey, counts = self._survey, self.counts
+        assert self._survey and self.counts.latest
+        survey, counts, counted = self._survey, self.counts.latest, self._survey.statistics
         written = with_columns(written.select(TRIPLE), object=canonical(written["object"]))
         self._hubs.forget(written["object"])
         if counts.is_live:
-            relations = {*survey.statistics.relations, *filterfalse(is_bookkeeping, set(written["predicate"]))}
+            relations = {*counted.relations, *filterfalse(is_bookkeeping, set(written["predicate"]))}
             after = facts.plus(accepted)
             if not self._graph.is_remote and (accepted.object >= accepted.entities).any():
                 after = with_links(self._graph, after, accepted, to_literals=True)
-            counts.statistics = _revised(survey.statistics.over(sorted(relations)), after.minus(accepted), after)
-        counted = counts.statistics or survey.statistics
+            counted = _revised(counted.over(sorted(relations)), after.minus(accepted), after)
+        self.counts.latest = counts.bare(counted)
         self._survey = Survey(
             counted,
             replace(survey.ontology, has_aliases=True) if OWL.sameAs in written["predicate"] else survey.ontology,

@@ -34,6 +34,7 @@ from kgpop.shapes.terms import expand, iri, legal_iri
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.mining import largest, mine_statistics, relation_sizes
 from kgpop.sparql.ontology import unenforced_axioms
+from kgpop.sparql.shelf import Shelf
 
 # These bound a shapes file. `populate` derives or mines what it lacks.
 MOST_LISTED_PAIRS = 100_000
@@ -111,11 +112,12 @@ def mine(
     strategy, chosen = strategy_for(preset), None if relations is None else _relation_list(relations)
     with closing(Connection.to(graph).open(executor)) as opened:
         require_triples(opened)
+        if chosen is not None:  # its counts and samples are not those of the whole graph
+            opened.shelf = Shelf()
         progress("mine", 0, None)
         sizes, notes = _sizes(opened, None if chosen is None else _relations(opened, chosen))
         counted = mine_statistics(opened, largest(sizes))[0]
-        if chosen is None:
-            opened.shelf.put({STATISTICS: counted.to_table()})
+        opened.shelf.put({STATISTICS: counted.to_table()})
         budget = 2 * MOST_LISTED_COUNTS - 4 * counted.shared_pairs.nnz
         counted = _largest_within(counted, counted.overlap.astype(bool).toarray(), budget)
         scope = Scope(survey_of(opened, counted), counted.relations, counted.relations)

@@ -47,7 +47,9 @@ const line = (title, ...parts) => (parts.some(Boolean) ? [html("p", {}, html("b"
 // What a person needs to tell whether it is true, without kgpop's opinion.
 function grounds(row) {
   const unlisted = data.source_count[row] - data.sources[row].length;
-  const sources = data.sources[row].flatMap((n, place) => [place ? ", " : "", linked(data.texts[n], data.texts[n].slice(1, -1))]);
+  // A sentence without a source is its own.
+  const others = data.sources[row].filter((n) => data.texts[n].slice(1, -1) !== data.texts[data.text[row]]);
+  const sources = others.flatMap((n, place) => [place ? ", " : "", linked(data.texts[n], data.texts[n].slice(1, -1))]);
   return [
     ...(text("text", row) ? [highlighted(row)] : []),
     ...line("Sources:", ...sources, unlisted ? ` and ${count(unlisted)} more` : ""),
