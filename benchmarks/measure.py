@@ -75,7 +75,7 @@ def measure_once(*command: object, setup: Setup = PLAIN) -> Measured:
         seconds, after = time.perf_counter() - start, os.times()
         output.seek(0)
         errors.seek(0)
-        if "Traceback" in (message := errors.read()) or "error:" in message:
+        if "Traceback" in (message := errors.read()) or process.returncode > 1:
             raise Refused(f"{command} failed:\n{message}")
         cpu = after.children_user + after.children_system - before.children_user - before.children_system
         return Measured(seconds, peak / 2**20, cpu, output.read())

@@ -16,6 +16,7 @@ from kgpop.shapes.terms import frame, literal, local_name, mint
 from kgpop.shapes.vocabulary import ALIASES, LABELS, OWL, OWN, TYPES
 from kgpop.sparql.graph import Graph
 from kgpop.sparql.lookups import entity_roles, relation_triples, role_values
+from kgpop.sparql.shelf import Kept
 
 NAMING = (*LABELS, *ALIASES)
 # The names of a larger endpoint are not fetched. `size_probe.rq` counts up to this.
@@ -32,18 +33,32 @@ class Entities:
     def is_indexed(self) -> bool:
         return not self._graph.is_remote or self._graph.select("size_probe").item() < MOST_INDEXED_TRIPLES
 
+    def fetch(self) -> None:
+        """Do the part of `prepare` that is the graph's."""
+        if self.is_indexed and "_indexes" not in vars(self):
+            self._fetched  # noqa: B018
+
+    @cached_property
+    def _fetched(self) -> dict[str, Kept] | list[pl.DataFrame]:
+        """The kept indexes, or else the labels and the nodes."""
+        if len(kept := self._graph.shelf.get(_KEPT)) == len(_KEPT):
+            return kept
+        sides = (partial(Graph.select, query="entities", options=[side]) for side in ("subject", "object"))
+        return self._graph.run([partial(relation_triples, relations=list(NAMING)), *sides])
+
     @cached_property
     def _indexes(self) -> tuple[NameIndex, NameIndex]:
         """By label, and by IRI where that says something else."""
-        if len(kept := self._graph.shelf.get(_KEPT)) == len(_KEPT):
-            labelled, label_keys, addressed, address_keys = (kept[name].table for name in _KEPT)
+        fetched = self._fetched
+        del self._fetched
+        if isinstance(fetched, dict):
+            labelled, label_keys, addressed, address_keys = (fetched[name].table for name in _KEPT)
             indexes = NameIndex(labelled, label_keys), NameIndex(addressed, address_keys)
-            _add(indexes, kept[_KEPT[0]].written)
+            _add(indexes, fetched[_KEPT[0]].written)
             return indexes
-        sides = (partial(Graph.select, query="entities", options=[side]) for side in ("subject", "object"))
-        labels, *entities = self._graph.run([partial(relation_triples, relations=list(NAMING)), *sides])
-        labelled, addressed = _by_label(labels), _by_address(pl.concat(entities)["entity"].unique())
-        addressed = addressed.join(labelled, on=["name", "term"], how="anti")
+        labels, *sides = fetched
+        labelled, nodes = _by_label(labels), pl.concat([labels["subject"], *(side["entity"] for side in sides)])
+        addressed = _by_address(nodes.unique()).join(labelled, on=["name", "term"], how="anti")
         indexes = NameIndex(labelled), NameIndex(addressed)
         self._graph.shelf.put(dict(zip(_KEPT, (labelled, indexes[0].keys, addressed, indexes[1].keys), strict=True)))
         return indexes
@@ -53,6 +68,7 @@ class Entities:
             self._indexes  # noqa: B018
 
     def record(self, written: pl.DataFrame) -> None:
+        vars(self).pop("_fetched", None)
         if "_indexes" in vars(self):
             _add(self._indexes, written)
 
@@ -127,7 +143,9 @@ def _add(indexes: tuple[NameIndex, NameIndex], written: pl.DataFrame) -> None:
 def _by_label(labels: pl.DataFrame) -> pl.DataFrame:
     is_name = pl.col("object").str.starts_with('"') & (pl.col("object").str.len_bytes() < _LONGEST_NAME)
     labels = labels.filter(pl.col("subject").str.starts_with("<"), is_name)
-    names = strings([Literal.parse(label).text for label in labels["object"].to_list()])
+    names = labels["object"].str.extract(r'^"([^\\]*)"[^"\\]*$')
+    escaped = names.is_null().arg_true()
+    names = names.scatter(escaped, strings([Literal.parse(label).text for label in labels["object"].gather(escaped)]))
     return pl.DataFrame({"name": names, "term": labels["subject"]}).unique()
 
 

@@ -23,9 +23,9 @@ class Names:
         self.classes()
 
     def expect(self, terms: pl.Series) -> None:
-        """Fetch the index now if these will need it. That takes both cores, and reading the names then only one."""
+        """Fetch the names now if these will need them. That takes both cores, and all that follows only one."""
         if len(terms) > SHORT and terms.str.contains(r"^\?[^:]*$").any():
-            self.entities.prepare()
+            self.entities.fetch()
 
     def classes(self) -> set[str]:
         """Those that the ontology declares are in `schema`. These have members."""

@@ -39,7 +39,7 @@ DECISION = {
     "lost_to": pl.String,
 }
 _SCHEMAS: dict[str, Mapping[str, type[pl.DataType]]] = {"statements": STATEMENT, "decisions": DECISION}
-# So many rows go into pages of Parquet, which take a twentieth of the room and a fifth of the time.
+# So many rows go into pages of Parquet, which take a twentieth of the room and far less time.
 PAGED_FROM, PAGE_SIZE = 1_000, 10_000
 _ADDED_IN_FORMAT = {
     1: f"""
@@ -135,10 +135,8 @@ class Ledger:
 
     def _about(self, table: str, subjects: pl.Series, batches: Collection[int]) -> pl.DataFrame:
         """The rows of some subjects, each with its `batch`, the oldest first."""
-        schema, asked = (
-            pl.Schema({"batch": pl.Int64()} | dict(pl.Schema(_SCHEMAS[table]))),
-            "(SELECT value FROM json_each(?))",
-        )
+        schema: dict[str, type[pl.DataType]] = {"batch": pl.Int64, **_SCHEMAS[table]}
+        asked, wanted = "(SELECT value FROM json_each(?))", subjects.implode()
         rows = self._rows(f"SELECT * FROM {table} WHERE subject IN {asked}", json.dumps(subjects.to_list()))
         pages = self._rows(
             f"SELECT batch, page FROM pages WHERE of_table = ? AND page IN"
@@ -147,10 +145,7 @@ class Ledger:
             json.dumps(_crcs(subjects)),
             format=2,
         )
-        found, wanted = (
-            [pl.DataFrame([row for row in rows if row[0] in batches], schema, orient="row")],
-            subjects.implode(),
-        )
+        found = [pl.DataFrame([row for row in rows if row[0] in batches], schema, orient="row")]
         for batch, page in pages:
             for (data,) in self._rows("SELECT data FROM pages WHERE page = ?", page) if batch in batches else ():
                 with self._reporting():
