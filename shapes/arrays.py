@@ -46,6 +46,12 @@ def stable_order(codes: Ints) -> Ints:
     return packed
 
 
+def grouped_order(group: Ints, values: Floats) -> Ints:
+    """By group, then by rising value. Earlier rows win ties."""
+    order = np.argsort(values, kind="stable")
+    return order[stable_order(group[order])]
+
+
 def parts(size: int, least: int = 0) -> list[slice]:
     """So many rows in even parts, which bound the memory that work on them takes. There is always one."""
     count = max(-(-size // max(settings.PART_SIZE, least)), 1)
@@ -92,8 +98,7 @@ def greatest(group: Ints, values: Floats | Mask, size: int = 0) -> Floats:
 
 def ranks(group: Ints, values: Floats) -> Ints:
     """Each row's place in its group, from 0 for the largest value. Earlier rows win ties."""
-    order = np.argsort(-values, kind="stable")
-    order = order[stable_order(group[order])]
+    order = grouped_order(group, -values)
     counts = np.bincount(group)
     result = np.empty(len(group), dtype=np.int64)
     result[order] = np.arange(len(group)) - (counts.cumsum() - counts)[group[order]]

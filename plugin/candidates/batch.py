@@ -8,7 +8,7 @@ import polars as pl
 
 from kgpop.candidates.proposals import IS_USABLE, Origin, Proposals
 from kgpop.selection.joint import Links, Mentions
-from kgpop.shapes.arrays import Floats, Ints, Mask, runs, stable_order
+from kgpop.shapes.arrays import Floats, Ints, Mask, grouped_order, runs
 from kgpop.shapes.columns import gathered, nulls, take, with_columns
 from kgpop.shapes.numbering import Numbering
 from kgpop.shapes.spilling import spilled
@@ -77,8 +77,7 @@ class Batch:
             if has_problems
             else (described, described.clear())
         )
-        order = np.argsort(score, kind="stable")
-        order = order[stable_order(candidate[order])]
+        order = grouped_order(candidate, score)
         columns = (
             *(candidate, mentions.sentence[is_linked], score, rows["scored"].to_numpy()),
             *(by_link[subject] * by_link[value] for by_link in (linking.links.score, linking.belief)),
